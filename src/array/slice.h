@@ -1,0 +1,17 @@
+/* Nodes that share another array's values. */
+#ifndef BOW_ARRAY_SLICE_H
+#define BOW_ARRAY_SLICE_H
+
+#include "array/block.h"
+
+/* Makes a node that is fresh from bow_node_init, and all below it, show `range` of `source`. The
+ * two have the same type, and the range lies inside the source. */
+bow_status bow_node_share(bow_array *node, const bow_array *source, bow_range range,
+                          bow_error *error);
+
+/* Cuts one node down to `range`, and gives the slots of its children that remain in use; the length
+ * is -1 when they all may be. Offsets need not have been validated, and a null count of -1 is
+ * counted. A run-end node must have its run ends filled in, and they are cut too. */
+bow_status bow_node_narrow(bow_range *children, bow_array *node, bow_range range, bow_error *error);
+
+#endif

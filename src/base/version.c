@@ -1,0 +1,3 @@
+#include <bowstring/base.h>
+
+const char *bow_version(void) { return BOW_VERSION; }

@@ -1,0 +1,56 @@
+/* Building a field tree in place, for readers of foreign schemas. */
+#ifndef BOW_TYPE_FIELD_H
+#define BOW_TYPE_FIELD_H
+
+#include "base/arena.h"
+
+#include <bowstring/type.h>
+
+/* A tree under construction. Take its nodes, strings and metadata from `arena` with the calls
+ * below, which keep count against the limits, fill them in as descriptions, and seal it. */
+typedef struct bow_field_draft {
+    bow_arena *arena;
+    bow_field *root;
+    bow_limits limits;
+    int64_t n_fields;
+    int64_t n_bytes;
+} bow_field_draft;
+
+/* Starts with a zeroed root. `expected_fields` only sizes the first allocation. After a failure of
+ * any call here, release `arena`. */
+bow_status bow_draft_start(bow_field_draft *draft, const bow_options *options,
+                           int64_t expected_fields, bow_error *error);
+
+/* `count` zeroed fields that lie at `depth`. The root is at depth 0, and a dictionary's values are
+ * one level below it. */
+bow_status bow_draft_fields(bow_field **out, bow_field_draft *draft, int64_t count, int64_t depth,
+                            bow_error *error);
+
+/* Points `string` at a copy of itself. */
+bow_status bow_draft_string(bow_field_draft *draft, bow_string *string, bow_error *error);
+
+/* Room for `count` metadata entries. */
+bow_status bow_draft_entries(bow_key_value **out, bow_field_draft *draft, int64_t count,
+                             bow_error *error);
+
+/* Copies what `type` points to: a time zone, and a union's `size` ids. */
+bow_status bow_draft_type(bow_field_draft *draft, bow_type *type, bow_error *error);
+
+/* Checks every rule that a field must meet and works out the layouts. On success the draft's
+ * reference becomes the caller's. Map entries, map keys and run ends become non-nullable, and
+ * dictionary values nullable; where that changes a map, `strict` refuses instead. */
+bow_status bow_draft_seal(const bow_field **out, bow_field_draft *draft, bool strict,
+                          bow_error *error);
+
+/* bow_field_create for a description made of created fields, with the widest limits. */
+bow_status bow_field_derive(const bow_field **out, const bow_field *description,
+                            const bow_allocator *allocator, bow_error *error);
+
+/* Points `metadata` at a copy of itself. */
+bow_status bow_metadata_keep(bow_arena *arena, bow_metadata *metadata, bow_error *error);
+
+static inline const bow_allocator *bow_field_allocator(const bow_field *field) {
+    return &field->internal.arena->allocator;
+}
+
+#endif
