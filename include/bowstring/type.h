@@ -165,8 +165,8 @@ typedef enum bow_match {
     /* Type parameters at every depth, extension types, and the names of struct and union members.
      * The root's own name, and those that lists and maps give their children, are not compared. */
     BOW_MATCH_TYPE,
-    BOW_MATCH_NULLABILITY,
-    BOW_MATCH_ALL /* every name, flag and piece of metadata */
+    BOW_MATCH_NULLABILITY, /* of every field below the root */
+    BOW_MATCH_ALL          /* every name, flag and piece of metadata */
 } bow_match;
 
 /* BOW_OK if the two agree; otherwise BOW_INVALID, and `error` describes the first difference. */

@@ -54,6 +54,13 @@ static inline bow_status bow_node_set_dictionary(bow_array *node, const bow_arra
     return bow_arena_hold(&node->internal.block->arena, bow_array_owner(dictionary), error);
 }
 
+/* What lies between the first and last offsets of a binary or list array. */
+static inline bow_range bow_offsets_span(const bow_array *array) {
+    int64_t first = bow_int_at(array->buffers[0], array->field->width, 0);
+    return (bow_range){first,
+                       bow_int_at(array->buffers[0], array->field->width, array->length) - first};
+}
+
 /* Ends the making of a block: gives its root if `status` is BOW_OK, and releases it otherwise. */
 static inline bow_status bow_block_finish(const bow_array **out, bow_block *block,
                                           bow_status status) {

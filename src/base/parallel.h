@@ -2,9 +2,11 @@
 #ifndef BOW_BASE_PARALLEL_H
 #define BOW_BASE_PARALLEL_H
 
+#include "platform/thread.h"
+
 #include <bowstring/base.h>
 
-enum { BOW_MAX_WORKERS = 32 };
+enum { BOW_MAX_WORKERS = BOW_OS_MAX_THREADS };
 
 /* How many workers are worth starting for `cost` units of work, when starting one costs about as
  * much as `cost_per_worker` units: from 1 to the lesser of `threads` and BOW_MAX_WORKERS. */

@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+enum { BOW_OS_MAX_THREADS = 32 };
+
 /* The processors that this process may run on. */
 int bow_os_processor_count(void);
 

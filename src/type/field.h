@@ -46,6 +46,23 @@ bow_status bow_draft_seal(const bow_field **out, bow_field_draft *draft, bool st
 bow_status bow_field_derive(const bow_field **out, const bow_field *description,
                             const bow_allocator *allocator, bow_error *error);
 
+typedef const bow_field *bow_column_getter(const void *context, int64_t index);
+
+/* A schema of `count` columns, with the name, flags and metadata of `like` unless that is NULL. */
+bow_status bow_schema_gather(const bow_schema **out, const bow_schema *like, int64_t count,
+                             bow_column_getter *column, const void *context, bow_error *error);
+
+/* BOW_MISUSE unless the field is a struct. */
+static inline bow_status bow_schema_check(const bow_field *field, bow_error *error) {
+    return field->type.id == BOW_TYPE_STRUCT
+               ? BOW_OK
+               : BOW_FAIL(error, BOW_MISUSE, "columns are needed, as a struct, but this is one %s",
+                          bow_type_name(field->type.id));
+}
+
+/* BOW_MISUSE unless it is a struct with a child at `index`. */
+bow_status bow_schema_check_column(const bow_schema *schema, int64_t index, bow_error *error);
+
 /* Points `metadata` at a copy of itself. */
 bow_status bow_metadata_keep(bow_arena *arena, bow_metadata *metadata, bow_error *error);
 
