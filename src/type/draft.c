@@ -22,6 +22,14 @@ bow_status bow_draft_start(bow_field_draft *draft, const bow_options *options,
     return bow_draft_fields(&draft->root, draft, 1, 0, error);
 }
 
+bow_status bow_draft_check_depth(const bow_field_draft *draft, int64_t depth, bow_error *error) {
+    if (depth > draft->limits.depth) {
+        return BOW_FAIL(error, BOW_LIMIT, "nesting is past the depth limit of %" PRId64 " levels",
+                        draft->limits.depth);
+    }
+    return BOW_OK;
+}
+
 bow_status bow_draft_fields(bow_field **out, bow_field_draft *draft, int64_t count, int64_t depth,
                             bow_error *error) {
     *out = NULL;
@@ -31,10 +39,7 @@ bow_status bow_draft_fields(bow_field **out, bow_field_draft *draft, int64_t cou
     if (count < 0) {
         return BOW_FAIL(error, BOW_INVALID, "the number of children is negative: %" PRId64, count);
     }
-    if (depth > draft->limits.depth) {
-        return BOW_FAIL(error, BOW_LIMIT, "nesting is past the depth limit of %" PRId64 " levels",
-                        draft->limits.depth);
-    }
+    BOW_TRY(bow_draft_check_depth(draft, depth, error));
     if (count > draft->limits.fields - draft->n_fields) {
         return BOW_FAIL(error, BOW_LIMIT, "the schema is over the limit of %" PRId64 " fields",
                         draft->limits.fields);

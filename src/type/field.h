@@ -21,6 +21,9 @@ typedef struct bow_field_draft {
 bow_status bow_draft_start(bow_field_draft *draft, const bow_options *options,
                            int64_t expected_fields, bow_error *error);
 
+/* BOW_LIMIT if no field may lie at `depth`. */
+bow_status bow_draft_check_depth(const bow_field_draft *draft, int64_t depth, bow_error *error);
+
 /* `count` zeroed fields that lie at `depth`. The root is at depth 0, and a dictionary's values are
  * one level below it. */
 bow_status bow_draft_fields(bow_field **out, bow_field_draft *draft, int64_t count, int64_t depth,

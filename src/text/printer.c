@@ -1,0 +1,48 @@
+/* The printer's paths that need not be inline. */
+#include "text/printer.h"
+
+#include "io/sink.h"
+
+#include <stdio.h>
+
+bool bow_printer_grow(bow_printer *printer, size_t size) {
+    if (printer->status == BOW_OK) {
+        printer->status = bow_buffer_grow(printer->out, (int64_t)size, printer->error);
+    }
+    return printer->status == BOW_OK;
+}
+
+bool bow_printer_drain(bow_printer *printer) { return printer->sink != NULL; }
+
+bow_status bow_printer_end(bow_printer *printer) {
+    bow_buffer *out = printer->out;
+    if (!bow_printer_room(printer, 1) || printer->status != BOW_OK) {
+        out->size = printer->start;
+    }
+    if (out->size < out->capacity) {
+        out->data[out->size] = '\0';
+    }
+    return printer->status;
+}
+
+void bow_print_bytes(bow_printer *printer, const char *data, size_t size) {
+    char *to = size > 0 ? bow_printer_room(printer, size) : NULL;
+    if (to) {
+        memcpy(to, data, size);
+        printer->out->size += size;
+    }
+}
+
+void bow_print_repeated(bow_printer *printer, char byte, int64_t count) {
+    char *to = count > 0 ? bow_printer_room(printer, (size_t)count) : NULL;
+    if (to) {
+        memset(to, byte, (size_t)count);
+        printer->out->size += (size_t)count;
+    }
+}
+
+void bow_print_int(bow_printer *printer, int64_t value) {
+    char digits[24];
+    (void)snprintf(digits, sizeof digits, "%" PRId64, value);
+    bow_print(printer, digits);
+}
