@@ -78,3 +78,8 @@ int64_t bow_array_byte_size(const bow_array *array) {
     }
     return array->field->dictionary ? size + bow_array_byte_size(array->dictionary) : size;
 }
+
+bow_metadata bow_batch_metadata(const bow_batch *batch) {
+    const bow_block *block = batch->internal.block;
+    return batch == block->nodes ? block->metadata : (bow_metadata){NULL, 0};
+}

@@ -54,6 +54,20 @@ static inline bow_status bow_node_set_dictionary(bow_array *node, const bow_arra
     return bow_arena_hold(&node->internal.block->arena, bow_array_owner(dictionary), error);
 }
 
+/* Points `buffers[index]` at `size` bytes that outlive the block, or at a copy if they are not
+ * aligned. An empty buffer's pointer is never looked at. */
+static inline bow_status bow_node_set_buffer(bow_array *node, int index, const void *data,
+                                             int64_t size, bow_error *error) {
+    bow_buffer_kind kind = bow_layout_of(node->field)->buffers[index];
+    if (size == 0) {
+        data = bow_zeros;
+    } else if (!bow_is_aligned(data, bow_buffer_alignment(node->field, kind))) {
+        data = bow_arena_copy(&node->internal.block->arena, data, size);
+    }
+    node->buffers[index] = data;
+    return data ? BOW_OK : BOW_FAIL_NO_MEMORY(error);
+}
+
 /* What lies between the first and last offsets of a binary or list array. */
 static inline bow_range bow_offsets_span(const bow_array *array) {
     int64_t first = bow_int_at(array->buffers[0], array->field->width, 0);
