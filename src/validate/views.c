@@ -14,7 +14,7 @@ enum {
     /* A span is checked while the look at its prefixes has left it in the cache. */
     VIEW_SPAN_BYTES = 16 << 10,
     /* Reading this much again for each row is still linear, and cheaper than sorting. */
-    VIEW_REREAD_BYTES = 512,
+    VIEW_REREAD_BYTES = 1024,
 };
 
 /* The buffer's index above a 32-bit offset, so that one number orders all of an array's bytes. An

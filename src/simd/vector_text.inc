@@ -1,0 +1,110 @@
+/* The kernels for text and views. Included once for each level: see vector.h. */
+
+VEC_INLINE VEC_BYTES VEC(high_nibbles)(VEC_BYTES v) {
+    return (VEC_BYTES)((VEC_OF(uint16_t))v >> 4) & 0x0F;
+}
+
+/* Not zero where a byte of `v` cannot follow the ones before it. */
+VEC_INLINE VEC_BYTES VEC(utf8_faults)(VEC_BYTES v, VEC_BYTES previous) {
+    static const uint8_t first_high[VEC_WIDEST] = UTF8_TABLE(UTF8_FIRST_HIGH);
+    static const uint8_t first_low[VEC_WIDEST] = UTF8_TABLE(UTF8_FIRST_LOW);
+    static const uint8_t second_high[VEC_WIDEST] = UTF8_TABLE(UTF8_SECOND_HIGH);
+    VEC_BYTES back[3];
+    VEC(look_back)(back, v, previous);
+    VEC_BYTES broken = VEC(lookup)(VEC(load)(first_high), VEC(high_nibbles)(back[0])) &
+                       VEC(lookup)(VEC(load)(first_low), back[0] & 0x0F) &
+                       VEC(lookup)(VEC(load)(second_high), VEC(high_nibbles)(v));
+    /* The top bit survives the subtraction only in the lead of a character that reaches here. */
+    VEC_BYTES is_third_or_fourth = VEC(subtract_to_zero)(back[1], VEC(splat)(0xE0 - 0x80, 1)) |
+                                   VEC(subtract_to_zero)(back[2], VEC(splat)(0xF0 - 0x80, 1));
+    return broken ^ (is_third_or_fourth & UTF8_TWO_CONTINUATIONS);
+}
+
+/* The end of a text: fewer than four vectors. The zeros after it expose a cut character. */
+VEC_INLINE VEC_BYTES VEC(utf8_tail_faults)(const uint8_t *at, const uint8_t *end,
+                                           VEC_BYTES previous) {
+    VEC_BYTES faults = {0};
+    for (; end - at >= VEC_SIZE; at += VEC_SIZE) {
+        faults |= VEC(utf8_faults)(VEC(load)(at), previous);
+        previous = VEC(load)(at);
+    }
+    return faults | VEC(utf8_faults)(VEC(load_part)(at, end - at), previous);
+}
+
+/* Checks from `at`, which follows ASCII, where a byte that is not ASCII is known to come. */
+VEC_KERNEL __attribute__((noinline)) bow_text_kind VEC(check_beyond_ascii)(const uint8_t *at,
+                                                                           const uint8_t *end) {
+    VEC_BYTES faults = {0};
+    VEC_BYTES previous = {0};
+    for (; end - at >= 4 * VEC_SIZE; at += 4 * VEC_SIZE) {
+        VEC_BYTES a = VEC(load)(at);
+        VEC_BYTES b = VEC(load)(at + VEC_SIZE);
+        VEC_BYTES c = VEC(load)(at + 2 * VEC_SIZE);
+        VEC_BYTES d = VEC(load)(at + 3 * VEC_SIZE);
+        if (VEC(any_high)(previous | a | b | c | d)) {
+            faults |= VEC(utf8_faults)(a, previous) | VEC(utf8_faults)(b, a) |
+                      VEC(utf8_faults)(c, b) | VEC(utf8_faults)(d, c);
+        }
+        previous = d;
+    }
+    faults |= VEC(utf8_tail_faults)(at, end, previous);
+    return VEC(any)(faults) ? BOW_TEXT_INVALID : BOW_TEXT_UTF8;
+}
+
+VEC_KERNEL bow_text_kind VEC(check_utf8)(const void *text, int64_t size) {
+    const uint8_t *at = text;
+    if (size < VEC_SIZE) {
+        VEC_BYTES v = VEC(load_part)(at, size);
+        if (!VEC(any_high)(v)) {
+            return BOW_TEXT_ASCII;
+        }
+        return VEC(any)(VEC(utf8_faults)(v, (VEC_BYTES){0})) ? BOW_TEXT_INVALID : BOW_TEXT_UTF8;
+    }
+    const uint8_t *end = at + size;
+    for (; end - at >= 4 * VEC_SIZE; at += 4 * VEC_SIZE) {
+        if (VEC(any_high)(VEC(load)(at) | VEC(load)(at + VEC_SIZE) | VEC(load)(at + 2 * VEC_SIZE) |
+                          VEC(load)(at + 3 * VEC_SIZE))) {
+            return VEC(check_beyond_ascii)(at, end);
+        }
+    }
+    VEC_BYTES rest = VEC(load)(end - VEC_SIZE);
+    for (const uint8_t *next = at; end - next > VEC_SIZE; next += VEC_SIZE) {
+        rest |= VEC(load)(next);
+    }
+    return VEC(any_high)(rest) ? VEC(check_beyond_ascii)(at, end) : BOW_TEXT_ASCII;
+}
+
+/* With the other views cleared, inline ones read as one text: each value stands between ASCII
+ * bytes, which are its own length and the next view's. */
+VEC_KERNEL bool VEC(check_inline_views)(uint64_t *stored, const bow_view *views, uint64_t valid,
+                                        int64_t count, bool is_text) {
+    enum { PER_VECTOR = VEC_SIZE / sizeof(bow_view) };
+    /* For each byte of a view, the least length that uses it. */
+    static const uint8_t used_from[VEC_WIDEST] =
+        VEC_REPEATED(0, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12);
+    static const uint64_t first_bits[VEC_WIDEST / 8] = {1, 0, 2, 0, 4, 0, 8, 0};
+    const VEC_BYTES first_byte = {0};
+    VEC_OF(uint64_t) bits = (VEC_OF(uint64_t))VEC(load)(first_bits);
+    VEC_OF(uint64_t) stored_bits = {0};
+    VEC_BYTES padding = {0};
+    VEC_BYTES seen = {0};
+    bow_view inlined[64];
+    for (int64_t i = 0; i < count; i += PER_VECTOR, bits <<= PER_VECTOR) {
+        VEC_BYTES v = VEC(keep_lanes)(VEC(load_lanes)(views, 16, i, count), valid >> i, 16);
+        VEC_BYTES is_long = VEC(above)(v, VEC(splat)(BOW_VIEW_INLINE, 4), 4);
+        VEC_BYTES is_stored = VEC(lookup)(is_long, first_byte);
+        stored_bits |= bits & (VEC_OF(uint64_t))is_stored;
+        v &= ~is_stored;
+        padding |= v & VEC(greater)(VEC(load)(used_from), VEC(lookup)(v, first_byte), 1);
+        seen |= v;
+        memcpy(&inlined[i], &v, VEC_SIZE);
+    }
+    *stored = 0;
+    for (int i = 0; i < PER_VECTOR; i++) {
+        *stored |= stored_bits[2 * i];
+    }
+    const uint8_t *text = (const uint8_t *)inlined;
+    return !VEC(any)(padding) &&
+           (!is_text || !VEC(any_high)(seen) ||
+            VEC(check_beyond_ascii)(text, text + count * sizeof(bow_view)) != BOW_TEXT_INVALID);
+}
