@@ -20,23 +20,24 @@ static const uint8_t *narrow_bitmap(const bow_array *node, const uint8_t *bits, 
     return shifted;
 }
 
-static const void *narrow_buffer(const bow_array *node, int index, bow_range range) {
+static bow_status narrow_buffer(bow_array *node, int index, bow_range range, bow_error *error) {
     const char *buffer = node->buffers[index];
-    switch (bow_layout_of(node->field)->buffers[index]) {
-    case BOW_BUFFER_BITS: return narrow_bitmap(node, node->buffers[index], range);
+    bow_buffer_kind kind = bow_layout_of(node->field)->buffers[index];
+    switch (kind) {
+    case BOW_BUFFER_BITS:
+        node->buffers[index] = narrow_bitmap(node, node->buffers[index], range);
+        return node->buffers[index] ? BOW_OK : BOW_FAIL_NO_MEMORY(error);
+    case BOW_BUFFER_TYPE_IDS: node->buffers[index] = buffer + range.start; return BOW_OK;
     case BOW_BUFFER_SLOTS:
-    case BOW_BUFFER_OFFSETS: return buffer + range.start * node->field->width;
-    case BOW_BUFFER_TYPE_IDS: return buffer + range.start;
-    default: return buffer;
+    case BOW_BUFFER_OFFSETS:
+        return bow_node_set_buffer(node, index, buffer + range.start * node->field->width,
+                                   bow_buffer_size(node->field, kind, range.length), error);
+    default: return BOW_OK;
     }
 }
 
 static bow_status narrow_slots(bow_array *node, bow_range range, bow_error *error) {
-    if (range.length == node->length) {
-        return BOW_OK;
-    }
-    node->length = range.length;
-    if (node->validity) {
+    if (node->validity && range.length < node->length) {
         node->null_count = -1;
         node->validity = narrow_bitmap(node, node->validity, range);
         if (!node->validity) {
@@ -45,9 +46,9 @@ static bow_status narrow_slots(bow_array *node, bow_range range, bow_error *erro
     } else if (node->field->layout == BOW_LAYOUT_NULL) {
         node->null_count = range.length;
     }
-    node->buffers[0] = narrow_buffer(node, 0, range);
-    node->buffers[1] = narrow_buffer(node, 1, range);
-    return node->buffers[0] ? BOW_OK : BOW_FAIL_NO_MEMORY(error);
+    node->length = range.length;
+    BOW_TRY(narrow_buffer(node, 0, range, error));
+    return narrow_buffer(node, 1, range, error);
 }
 
 static bow_status rebase_offsets(bow_range *items, bow_array *list, bow_error *error) {

@@ -14,8 +14,9 @@ bow_status bow_array_share(const bow_array **out, const bow_field *field, const 
                            bow_range range, bow_error *error);
 
 /* Cuts one node down to `range`, and gives the slots of its children that remain in use; the length
- * is -1 when they all may be. A null count that may have changed becomes -1. Offsets need not have
- * been validated. A run-end node must have its run ends filled in, and they are cut too. */
+ * is -1 when they all may be. A null count that may have changed becomes -1. Buffers need not be
+ * aligned, nor offsets validated. A run-end node must have its run ends filled in, and they are cut
+ * too. */
 bow_status bow_node_narrow(bow_range *children, bow_array *node, bow_range range, bow_error *error);
 
 /* BOW_MISUSE unless `range` lies inside `length` rows. */

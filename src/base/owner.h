@@ -27,9 +27,15 @@ static inline bool bow_owner_is_unique(bow_owner *owner) {
     return atomic_load_explicit(&owner->references, memory_order_acquire) == 1;
 }
 
-static inline void bow_owner_release(bow_owner *owner) {
-    if (owner && atomic_fetch_sub_explicit(&owner->references, 1, memory_order_acq_rel) == 1) {
+static inline void bow_owner_release_many(bow_owner *owner, size_t count) {
+    if (atomic_fetch_sub_explicit(&owner->references, count, memory_order_acq_rel) == count) {
         owner->destroy(owner);
+    }
+}
+
+static inline void bow_owner_release(bow_owner *owner) {
+    if (owner) {
+        bow_owner_release_many(owner, 1);
     }
 }
 
