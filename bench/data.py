@@ -104,6 +104,59 @@ def lists(
     return pa.ListArray.from_arrays(offsets, items(int(offsets[-1])), mask=is_null)
 
 
+def list_views(rows: int) -> pa.Array:
+    """Lists of integers as views, in the order of their items."""
+    plain = lists(rows)
+    return pa.ListViewArray.from_arrays(plain.offsets[:-1], plain.value_lengths(), plain.values)
+
+
+def maps(rows: int) -> pa.Array:
+    """Maps from text to integers, of up to four entries."""
+    offsets = _offsets(_lengths(rows, (0, 4), None, 0))
+    return pa.MapArray.from_arrays(offsets, strings(offsets[-1]), integers(offsets[-1]))
+
+
+def structs(rows: int) -> pa.Array:
+    """An integer and a string. A tenth of the rows are null, with values beneath."""
+    is_null = pa.array(null_mask(rows, 0.1, 0))
+    return pa.StructArray.from_arrays([integers(rows), strings(rows)], ["n", "s"], mask=is_null)
+
+
+def _type_ids(rows: int) -> np.ndarray:
+    return np.random.default_rng(0).integers(0, 2, rows, dtype=np.int8)
+
+
+def sparse_unions(rows: int) -> pa.Array:
+    """An integer or a string, at random."""
+    return pa.UnionArray.from_sparse(pa.array(_type_ids(rows)), [integers(rows), strings(rows)])
+
+
+def dense_unions(rows: int) -> pa.Array:
+    """An integer or a string, at random."""
+    ids = _type_ids(rows)
+    offsets = np.where(ids, np.cumsum(ids), np.cumsum(1 - ids)).astype(np.int32) - 1
+    members = [integers(rows - int(ids.sum())), strings(int(ids.sum()))]
+    return pa.UnionArray.from_dense(pa.array(ids), pa.array(offsets), members)
+
+
+def nested(rows: int, depth: int) -> pa.Array:
+    """Lists and structs in turn, `depth` levels of them, around text."""
+    if depth == 0:
+        return strings(rows)
+    if depth % 2:
+        return pa.StructArray.from_arrays([integers(rows), nested(rows, depth - 1)], ["n", "inner"])
+    return lists(rows, lambda count: nested(count, depth - 1), length=(0, 2), seed=depth)
+
+
+def growing_dictionary(batches: int) -> pa.Table:
+    """Batches of four rows, each of which adds its four words to the dictionary."""
+    words = pa.array([f"word {i}" for i in range(4 * batches)])
+    indices = pa.array(np.arange(4 * batches, dtype=np.int32))
+    ends = range(4, 4 * batches + 1, 4)
+    chunks = [pa.DictionaryArray.from_arrays(indices[end - 4 : end], words[:end]) for end in ends]
+    return pa.table({"x": pa.chunked_array(chunks)})
+
+
 def mixed(rows: int) -> pa.Table:
     """The 16 columns that the headline figures use, in one chunk: about 165 bytes a row."""
     columns = {f"int{i}": integers(rows, nulls=0.1 if i >= 3 else 0, seed=i) for i in range(5)}

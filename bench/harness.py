@@ -23,16 +23,20 @@ import gc
 import json
 import os
 import platform
+import re
 import statistics
+import sys
 import time
+import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 OURS = "bowstring"
 CORES = os.cpu_count() or 1
+PROJECT = Path(__file__).resolve().parents[1]
 PEER_PACKAGES = ("pyarrow", "polars", "arro3-core", "nanoarrow")
 
 
@@ -139,11 +143,22 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Result:
-    """A row of the report."""
+    """A row of the report. `left_out` names the peers that could not do the job, and says why."""
 
     name: str
     timings: list[Timing]
     verdicts: list[Verdict]
+    left_out: list[str] = field(default_factory=list)
+
+
+class Foreign:
+    """Hides an object behind the capsule protocol, so that no library takes a short cut."""
+
+    def __init__(self, producer: Any) -> None:
+        self._producer = producer
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._producer.__arrow_c_stream__(requested_schema)
 
 
 Suite = Callable[[Settings], Iterable[Case | Figure]]
@@ -165,11 +180,25 @@ def _sample(contender: Contender, budget: float) -> float:
             return best
 
 
+def _fault(contender: Contender) -> str | None:
+    """Why a peer cannot take part. A fault of bowstring's own ends the run."""
+    is_ours = contender.name.startswith(OURS)
+    try:
+        result = contender.run()
+    except BaseException as error:  # a Rust panic is not an Exception
+        if is_ours or isinstance(error, KeyboardInterrupt):
+            raise
+        print(f"{contender.name}: {error!r:.200}", file=sys.stderr)
+        return "fails"
+    if contender.check(result) is True:
+        return None
+    if is_ours:
+        raise AssertionError(f"{contender.name} gave a wrong result")
+    return "gives other values"
+
+
 def race(contenders: Sequence[Contender], settings: Settings) -> list[Timing]:
-    """Checks each contender's result, then times them in turn, round after round."""
-    for contender in contenders:
-        if contender.check(contender.run()) is not True:
-            raise AssertionError(f"{contender.name} gave a wrong result")
+    """Times the contenders in turn, round after round."""
     budget = 0 if settings.quick else _SAMPLE_SECONDS
     best = [float("inf")] * len(contenders)
     for _ in range(settings.rounds):
@@ -186,14 +215,16 @@ def _ratio_verdict(what: str, ratio: float, target: float) -> Verdict:
 
 
 def _run_case(case: Case, settings: Settings) -> Result:
-    timings = race(case.contenders(), settings)
+    checked = [(contender, _fault(contender)) for contender in case.contenders()]
+    timings = race([contender for contender, fault in checked if not fault], settings)
     ours = next(timing for timing in timings if timing.name == OURS)
     verdicts = []
     for target in case.targets:
         if rivals := target.rivals(timings):
             rival = min(rivals, key=lambda timing: timing.seconds)
             verdicts.append(_ratio_verdict(rival.name, rival.seconds / ours.seconds, target.ratio))
-    return Result(case.name, timings, verdicts)
+    left_out = [f"{contender.name} {fault}" for contender, fault in checked if fault]
+    return Result(case.name, timings, verdicts, left_out)
 
 
 def _run_figure(figure: Figure) -> Result:
@@ -221,7 +252,8 @@ def run_suite(suite: Suite, settings: Settings, keep: Callable[[str], bool]) -> 
         yield Result(group.name, [], [_ratio_verdict("as a geometric mean", mean, group.target)])
 
 
-def _number(value: float) -> str:
+def format_number(value: float) -> str:
+    """Three significant digits, or all of a larger number's."""
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
@@ -230,7 +262,7 @@ def _describe(timing: Timing) -> str:
     if timing.threads > 1:
         notes.append(f"{timing.threads} threads")
     name = "" if timing.name == OURS else f"{timing.name} "
-    return name + _number(timing.seconds * 1e3) + (f" ({', '.join(notes)})" if notes else "")
+    return name + format_number(timing.seconds * 1e3) + (f" ({', '.join(notes)})" if notes else "")
 
 
 MARKDOWN_HEADER = (
@@ -243,22 +275,38 @@ def markdown_row(result: Result) -> str:
     cells = [
         [result.name],
         [_describe(timing) for timing in result.timings if timing.name == OURS],
-        [_describe(timing) for timing in result.timings if timing.name != OURS],
-        [f"{_number(v.value)}{v.unit} {v.what}".strip() for v in result.verdicts],
+        [_describe(timing) for timing in result.timings if timing.name != OURS] + result.left_out,
+        [f"{format_number(v.value)}{v.unit} {v.what}".strip() for v in result.verdicts],
         [v.target + ("" if v.met else " **missed**") for v in result.verdicts],
     ]
     return "| " + " | ".join("; ".join(cell) for cell in cells) + " |"
 
 
+def _processor() -> str:
+    description = Path("/proc/cpuinfo")
+    text = description.read_text() if description.exists() else ""
+    return str([*re.findall(r"model name\s*: (.*)", text), platform.machine()][0])
+
+
 def environment() -> dict[str, str]:
     """The machine and the versions that a run used."""
-    machine = {"system": platform.platform(), "cores": str(CORES)}
-    versions = {package: metadata.version(package) for package in PEER_PACKAGES}
-    return machine | {"python": platform.python_version()} | versions
+    crates = tomllib.loads((PROJECT / "bench/arrow_rs/Cargo.lock").read_text())["package"]
+    return {
+        "processor": _processor(),
+        "cores": str(CORES),
+        "kernels": os.environ.get("BOWSTRING_SIMD", "best available"),
+        "system": platform.platform(),
+        "python": platform.python_version(),
+        **{package: metadata.version(package) for package in PEER_PACKAGES},
+        "arrow-rs": next(crate["version"] for crate in crates if crate["name"] == "arrow-ipc"),
+    }
 
 
 def _parse_arguments(suites: Iterable[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description="Times bowstring beside its peers.")
+    parser = argparse.ArgumentParser(
+        description="Times bowstring beside its peers.",
+        epilog="BOWSTRING_SIMD=avx2 forces lower kernels. `python -m bench.chart` draws the JSON.",
+    )
     parser.add_argument("-s", "--suite", action="append", choices=list(suites), help="default: all")
     parser.add_argument("-k", "--filter", default="", help="only cases with this in their names")
     parser.add_argument("--quick", action="store_true", help="small inputs, to see that all runs")

@@ -92,6 +92,14 @@ class Message:
     def buffers(self):
         return [bytes(self.body[offset : offset + length]) for offset, length in self.spans()]
 
+    def set_buffers(self, buffers):
+        """Gives a record batch another body."""
+        self.body = bytearray()
+        for at, buffer in zip(self.header.vector(2, 16), buffers, strict=True):
+            struct.pack_into("<qq", self.metadata, at, len(self.body), len(buffer))
+            self.body += buffer + bytes(-len(buffer) % 8)
+        struct.pack_into("<q", self.metadata, Table.root(self.metadata).find(3), len(self.body))
+
     def __bytes__(self):
         return CONTINUATION + struct.pack("<i", len(self.metadata)) + self.metadata + self.body
 
@@ -140,18 +148,3 @@ def with_opening(file, opening):
     for at in table.vector(3, 24):
         struct.pack_into("<q", table.data, at, table.read("q", at) - first + 8 + len(opening))
     return file[:8] + opening + file[first : -10 - len(table.data)] + table.data + file[-10:]
-
-
-def big_endian_schema(message):
-    """The same fields, declared big-endian. New tables go in front, as offsets point forward."""
-    fields = message.header.follow(message.header.find(1))
-    front = b"".join(
-        [
-            struct.pack("<I", 16),  # the root is the Message at 16
-            struct.pack("<5H2x", 10, 12, 4, 6, 8),  # its vtable: version, header_type, header
-            struct.pack("<ihBxI", 12, 4, SCHEMA, 12),  # V5, with the Schema at 36
-            struct.pack("<4H", 8, 12, 4, 8),  # its vtable: endianness, fields
-            struct.pack("<ih2xI", 8, 1, 4 + fields),  # Big, with the old vector of fields
-        ]
-    )
-    return Message(bytearray(front) + message.metadata, bytearray())

@@ -1,0 +1,16 @@
+"""The whole comparison. `python -m bench --help` lists the suites."""
+
+from bench import c_calls, headline, scaling, variety
+from bench.harness import main
+
+main(
+    {
+        "headline": headline.cases,
+        "footprint": headline.footprint,
+        "layouts": variety.layouts,
+        "shapes": variety.shapes,
+        "transports": variety.transports,
+        "scaling": scaling.cases,
+        "c": c_calls.cases,
+    }
+)
