@@ -25,7 +25,7 @@ BOW_API bow_status bow_type_print(bow_buffer *out, const bow_field *field, bow_e
 /* Prints a field's name, type and nullability on one line. */
 BOW_API bow_status bow_field_print(bow_buffer *out, const bow_field *field, bow_error *error);
 
-/* Prints a schema, a column a line, with its metadata. */
+/* Prints a schema, a column a line, with its metadata. Like a table, it ends with no newline. */
 BOW_API bow_status bow_schema_print(bow_buffer *out, const bow_schema *schema, bow_error *error);
 
 /* Prints a schema as a JSON object. */
@@ -37,11 +37,14 @@ BOW_API bow_status bow_schema_print_json(bow_buffer *out, const bow_schema *sche
 /* Prints any bytes so that they are safe on a terminal, escaping controls and invalid UTF-8. */
 BOW_API bow_status bow_string_print(bow_buffer *out, bow_string string, bow_error *error);
 
-/* Prints any bytes as a JSON string. */
+/* The terminal cells that printed text takes, whatever the locale. */
+BOW_API int64_t bow_string_width(bow_string string);
+
+/* Prints any bytes as a JSON string, with U+FFFD for each that is not UTF-8. */
 BOW_API bow_status bow_string_print_json(bow_buffer *out, bow_string string, bow_error *error);
 
-/* Prints one value for people, on one line, cut with an ellipsis past `max_width` terminal cells.
- */
+/* Prints one value for people, on one line, cut with an ellipsis past `max_width` terminal cells
+ * unless that is 0. */
 BOW_API bow_status bow_value_print(bow_buffer *out, const bow_array *array, int64_t index,
                                    int max_width, bow_error *error);
 
@@ -73,7 +76,8 @@ BOW_API bow_status bow_table_print_html(bow_buffer *out, const bow_table *table,
                                         const bow_print_options *options, bow_error *error);
 
 /* Writes all that is left in a reader of batches as one aligned table, and finishes the sink.
- * Column widths come from the first rows, so that memory does not grow with the rest. */
+ * Column widths come from the first rows, so that memory does not grow with the rest, and widen
+ * if later rows need it. `max_rows` is not used. */
 BOW_API bow_status bow_reader_write_table(bow_sink *sink, bow_reader *reader,
                                           const bow_print_options *options, bow_error *error);
 

@@ -1,9 +1,9 @@
 /* The printer's paths that need not be inline. */
 #include "text/printer.h"
 
+#include "base/options.h"
 #include "io/sink.h"
-
-#include <stdio.h>
+#include "text/digits.h"
 
 bool bow_printer_grow(bow_printer *printer, size_t size) {
     if (printer->status == BOW_OK) {
@@ -25,14 +25,6 @@ bow_status bow_printer_end(bow_printer *printer) {
     return printer->status;
 }
 
-void bow_print_bytes(bow_printer *printer, const char *data, size_t size) {
-    char *to = size > 0 ? bow_printer_room(printer, size) : NULL;
-    if (to) {
-        memcpy(to, data, size);
-        printer->out->size += size;
-    }
-}
-
 void bow_print_repeated(bow_printer *printer, char byte, int64_t count) {
     char *to = count > 0 ? bow_printer_room(printer, (size_t)count) : NULL;
     if (to) {
@@ -42,7 +34,8 @@ void bow_print_repeated(bow_printer *printer, char byte, int64_t count) {
 }
 
 void bow_print_int(bow_printer *printer, int64_t value) {
-    char digits[24];
-    (void)snprintf(digits, sizeof digits, "%" PRId64, value);
-    bow_print(printer, digits);
+    char *to = bow_printer_room(printer, BOW_DIGITS_ROOM);
+    if (to) {
+        bow_printer_commit(printer, bow_put_int(to, value));
+    }
 }

@@ -13,6 +13,7 @@ typedef struct bow_printer {
      * bow_printer_goes_on. Past `limit` bytes that empties `out` into `sink`, or else says no. */
     size_t limit;
     bow_sink *sink;
+    const bow_options *options; /* with a sink: asked whether to cancel */
     bow_status status;
     bow_error *error;
 } bow_printer;
@@ -20,6 +21,16 @@ typedef struct bow_printer {
 static inline bow_printer bow_printer_start(bow_buffer *out, bow_error *error) {
     return (bow_printer){.out = out, .start = out->size, .limit = SIZE_MAX, .error = error};
 }
+
+/* Takes the sink, and the empty buffer `out`. */
+static inline bow_printer bow_printer_start_sink(bow_buffer *out, bow_sink *sink,
+                                                 const bow_options *options, bow_error *error) {
+    return (bow_printer){
+        .out = out, .limit = 128 * 1024, .sink = sink, .options = options, .error = error};
+}
+
+/* Writes what is left and finishes the sink, unless something failed. Frees both. */
+bow_status bow_printer_finish_sink(bow_printer *printer);
 
 /* Adds the NUL, or after a failure takes back all that was printed. */
 bow_status bow_printer_end(bow_printer *printer);
@@ -47,7 +58,14 @@ static inline void bow_printer_commit(bow_printer *printer, const char *end) {
     printer->out->size = (size_t)(end - printer->out->data);
 }
 
-void bow_print_bytes(bow_printer *printer, const char *data, size_t size);
+static inline void bow_print_bytes(bow_printer *printer, const char *data, size_t size) {
+    char *to = size > 0 ? bow_printer_room(printer, size) : NULL;
+    if (to) {
+        memcpy(to, data, size);
+        printer->out->size += size;
+    }
+}
+
 void bow_print_repeated(bow_printer *printer, char byte, int64_t count);
 void bow_print_int(bow_printer *printer, int64_t value);
 
