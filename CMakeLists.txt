@@ -16,21 +16,25 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
 
+include(GNUInstallDirs)
 include(cmake/Flags.cmake)
-include(cmake/Codecs.cmake)
 find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
 add_library(bowstring ${sources})
 add_library(bowstring::bowstring ALIAS bowstring)
 target_include_directories(bowstring PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
-target_link_libraries(bowstring PRIVATE ${BOWSTRING_CODECS} Threads::Threads)
+target_link_libraries(bowstring PRIVATE Threads::Threads)
 set_target_properties(bowstring PROPERTIES
   DEFINE_SYMBOL BOW_BUILDING_SHARED
   POSITION_INDEPENDENT_CODE ON
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+include(cmake/Codecs.cmake)
 
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
+endif()
 if(BOWSTRING_CLI)
   add_subdirectory(cli)
 endif()
