@@ -115,6 +115,11 @@ BOW_API bow_status bow_ipc_writer_append(bow_ipc_writer **out, const char *path,
 BOW_API bow_status bow_ipc_writer_write(bow_ipc_writer *writer, const bow_batch *batch,
                                         bow_error *error);
 
+/* Writes each batch of a table. Into memory this is faster than one batch at a time, since the
+ * output grows in few steps and more threads can fill it. */
+BOW_API bow_status bow_ipc_writer_write_table(bow_ipc_writer *writer, const bow_table *table,
+                                              bow_error *error);
+
 /* Writes all that is left in `reader`. If the reader fails, so does the writer. */
 BOW_API bow_status bow_ipc_writer_write_all(bow_ipc_writer *writer, bow_reader *reader,
                                             bow_error *error);

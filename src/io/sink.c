@@ -17,10 +17,26 @@ void *bow_sink_allocate(const bow_sink_kind *kind, size_t struct_size, const bow
     return sink;
 }
 
+bow_status bow_sink_write_through(bow_sink *sink, const void *data, int64_t size,
+                                  bow_error *error) {
+    bow_string pieces[] = {{sink->gathered.data, sink->gathered.size}, {data, (size_t)size}};
+    sink->gathered.size = 0;
+    bow_status status = sink->kind->write(sink, pieces, BOW_COUNT_OF(pieces), error);
+    sink->position += size - (int64_t)(pieces[0].size + pieces[1].size);
+    return status;
+}
+
+bow_status bow_sink_flush(bow_sink *sink, bow_error *error) {
+    return sink->gathered.size > 0 ? bow_sink_write_through(sink, NULL, 0, error) : BOW_OK;
+}
+
 bow_status bow_sink_extend(char **out, bow_sink *sink, int64_t size, bow_error *error) {
     if (bow_sink_is_memory(sink)) {
         BOW_TRY(sink->kind->extend(out, sink, size, error));
     } else {
+        if (sink->gathered.size >= SINK_GATHER_BYTES) {
+            BOW_TRY(bow_sink_flush(sink, error));
+        }
         BOW_TRY(bow_buffer_reserve(&sink->gathered, size, error));
         *out = sink->gathered.data + sink->gathered.size;
         sink->gathered.size += (size_t)size;
@@ -29,46 +45,24 @@ bow_status bow_sink_extend(char **out, bow_sink *sink, int64_t size, bow_error *
     return BOW_OK;
 }
 
-bow_status bow_sink_flush(bow_sink *sink, bow_error *error) {
-    bow_string piece = {sink->gathered.data, sink->gathered.size};
-    sink->gathered.size = 0;
-    return piece.size > 0 ? sink->kind->write(sink, &piece, 1, error) : BOW_OK;
-}
-
-bow_status bow_sink_send(bow_sink *sink, bow_error *error) {
-    bool can_wait = sink->gathers && sink->gathered.size < SINK_GATHER_BYTES;
-    return can_wait ? BOW_OK : bow_sink_flush(sink, error);
-}
-
-bow_status bow_sink_write_pieces(bow_sink *sink, bow_string *pieces, int64_t count,
-                                 bow_error *error) {
-    int64_t size = 0;
-    for (int64_t i = 0; i < count; i++) {
-        size += (int64_t)pieces[i].size;
-    }
-    if (size == 0) {
-        return BOW_OK;
-    }
-    if (!bow_sink_is_memory(sink) && !(sink->gathers && size < SINK_GATHER_BYTES / 2)) {
-        BOW_TRY(bow_sink_flush(sink, error));
-        BOW_TRY(sink->kind->write(sink, pieces, count, error));
-        sink->position += size;
-        return BOW_OK;
-    }
-    char *to = NULL;
-    BOW_TRY(bow_sink_extend(&to, sink, size, error));
-    for (int64_t i = 0; i < count; i++) {
-        if (pieces[i].size > 0) {
-            memcpy(to, pieces[i].data, pieces[i].size);
-            to += pieces[i].size;
-        }
-    }
-    return bow_sink_send(sink, error);
-}
-
 bow_status bow_sink_write(bow_sink *sink, const void *data, int64_t size, bow_error *error) {
-    bow_string piece = {data, (size_t)size};
-    return bow_sink_write_pieces(sink, &piece, 1, error);
+    if (size >= SINK_GATHER_BYTES && !bow_sink_is_memory(sink)) {
+        return bow_sink_write_through(sink, data, size, error);
+    }
+    if (size > 0) {
+        char *to = NULL;
+        BOW_TRY(bow_sink_extend(&to, sink, size, error));
+        memcpy(to, data, (size_t)size);
+    }
+    return BOW_OK;
+}
+
+bow_status bow_sink_end_message(bow_sink *sink, bow_error *error) {
+    if (!sink->gathers) {
+        BOW_TRY(bow_sink_flush(sink, error));
+    }
+    sink->message_end = sink->position;
+    return BOW_OK;
 }
 
 bow_status bow_sink_finish(bow_sink *sink, bow_error *error) {

@@ -9,6 +9,7 @@
 static bow_string *drop_written(bow_string *piece, const bow_string *end, size_t size) {
     for (; piece < end && piece->size <= size; piece++) {
         size -= piece->size;
+        piece->size = 0;
     }
     if (piece < end) {
         piece->data += size;
@@ -122,7 +123,8 @@ static bow_status path_sink_open(path_sink *self, const char *path, bow_error *e
         return BOW_FAIL_IO(error, code, "cannot open '%s' for writing", path);
     }
     self->is_open = true;
-    self->file.sink.rolls_back = self->replacement.temporary[0] != '\0';
+    self->file.sink.is_hidden = self->replacement.temporary[0] != '\0';
+    self->file.sink.rolls_back = self->file.sink.is_hidden;
     return descriptor_sink_inspect(&self->file, error);
 }
 

@@ -102,6 +102,9 @@ static bow_status callback_sink_write(bow_sink *sink, bow_string *pieces, int64_
             status = self->callbacks.write(self->callbacks.context, pieces[i].data, pieces[i].size,
                                            callback_sink_error(self));
         }
+        if (status == BOW_OK) {
+            pieces[i].size = 0;
+        }
     }
     return callback_sink_result(self, status, error);
 }

@@ -74,6 +74,9 @@ int bow_os_lock(int descriptor);
 
 enum { BOW_OS_PATH_CAPACITY = 4096 };
 
+/* The absolute path that `path` leads to through symbolic links, whether or not a file is there. */
+int bow_os_resolve(char target[BOW_OS_PATH_CAPACITY], const char *path);
+
 typedef struct bow_os_replacement {
     char target[BOW_OS_PATH_CAPACITY];    /* absolute, with symbolic links followed */
     char temporary[BOW_OS_PATH_CAPACITY]; /* empty when the target is written directly */

@@ -1,5 +1,7 @@
 /* Files and descriptors on POSIX systems. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #define _DARWIN_C_SOURCE
 #define _FILE_OFFSET_BITS 64
 
@@ -207,9 +209,11 @@ static int posix_named_descriptor(const char *path) {
 /* The size of an absolute path up to its last slash. */
 static size_t posix_directory_size(const char *path) { return (size_t)(strrchr(path, '/') - path); }
 
-/* Makes `path` absolute, as the working directory may change, and follows its last component.
- * realpath will not do: the end of the chain need not exist. */
-static int posix_follow_links(char *target, const char *path) {
+/* realpath will not do: the end of the chain need not exist. */
+int bow_os_resolve(char target[BOW_OS_PATH_CAPACITY], const char *path) {
+    if (path[0] == '\0') {
+        return ENOENT;
+    }
     char text[BOW_OS_PATH_CAPACITY] = "";
     if (path[0] != '/' && !getcwd(text, sizeof text)) {
         return errno;
@@ -254,7 +258,7 @@ static int posix_create_replacement(int *descriptor, bow_os_replacement *replace
 
 int bow_os_replacement_open(int *descriptor, bow_os_replacement *replacement, const char *path) {
     replacement->temporary[0] = '\0';
-    int code = path[0] ? posix_follow_links(replacement->target, path) : ENOENT;
+    int code = bow_os_resolve(replacement->target, path);
     if (code != 0) {
         return code;
     }

@@ -1,0 +1,255 @@
+/* The walk that turns an array into field nodes and pieces. A tidy node is written from where it
+ * lies, and any other from a scrubbed copy. */
+#include "ipc/encode_body.h"
+
+#include "array/block.h"
+#include "builder/scrub.h"
+#include "simd/kernels.h"
+
+static inline bow_piece bits_piece(const void *bits, const uint8_t *mask, int64_t count) {
+    return (bow_piece){.kind = BOW_PIECE_BITS,
+                       .from = bits,
+                       .mask = mask,
+                       .size = bits ? bow_bytes_for_bits(count) : 0,
+                       .argument = count};
+}
+
+static inline bow_piece slots_piece(const bow_array *node, int buffer) {
+    return (bow_piece){.kind = node->validity ? BOW_PIECE_MASKED : BOW_PIECE_PLAIN,
+                       .from = node->buffers[buffer],
+                       .mask = node->validity,
+                       .size = node->length * node->field->width,
+                       .width = node->field->width};
+}
+
+static inline bow_piece offsets_piece(const bow_array *node) {
+    int32_t width = node->field->width;
+    int64_t first = bow_int_at(node->buffers[0], width, 0);
+    return (bow_piece){.kind = first != 0 ? BOW_PIECE_SHIFTED : BOW_PIECE_PLAIN,
+                       .from = node->buffers[0],
+                       .size = (node->length + 1) * width,
+                       .argument = -first,
+                       .width = width};
+}
+
+static inline bow_piece buffer_piece(const bow_array *node, bow_buffer_kind kind, int buffer) {
+    switch (kind) {
+    case BOW_BUFFER_BITS: return bits_piece(node->buffers[0], node->validity, node->length);
+    case BOW_BUFFER_SLOTS: return slots_piece(node, buffer);
+    case BOW_BUFFER_OFFSETS: return offsets_piece(node);
+    case BOW_BUFFER_TYPE_IDS: return bow_piece_plain(node->buffers[0], node->length);
+    default: {
+        bow_range span = bow_offsets_span(node);
+        return bow_piece_plain((const char *)node->buffers[1] + span.start, span.length);
+    }
+    }
+}
+
+/* ---- Views ---- */
+
+static bow_status add_variadic_count(bow_outbox *outbox, int64_t count, bow_error *error) {
+    return bow_buffer_append(&outbox->variadic_counts, &count, sizeof count, error);
+}
+
+static bow_status plan_scrubbed_views(bow_outbox *outbox, const bow_array *node, bow_error *error) {
+    const bow_string *data = node->buffers[1];
+    BOW_TRY(bow_outbox_add_buffer(outbox, slots_piece(node, 0), error));
+    for (int64_t i = 0; i < node->data_size; i++) {
+        BOW_TRY(bow_outbox_add_buffer(outbox, bow_piece_plain(data[i].data, (int64_t)data[i].size),
+                                      error));
+    }
+    return add_variadic_count(outbox, node->data_size, error);
+}
+
+static bow_piece moved_views_piece(const bow_array *node, int64_t start, int64_t end,
+                                   int64_t shift) {
+    return (bow_piece){.kind = BOW_PIECE_VIEWS,
+                       .from = (const char *)((const bow_view *)node->buffers[0] + start),
+                       .mask = node->validity ? node->validity + start / 8 : NULL,
+                       .mask_start = (uint8_t)(start % 8),
+                       .size = (end - start) * (int64_t)sizeof(bow_view),
+                       .argument = shift,
+                       .width = sizeof(bow_view)};
+}
+
+/* The runs become one data buffer, and their views are pointed into it. */
+static bow_status plan_tidy_views(bow_outbox *outbox, const bow_array *node, bow_error *error) {
+    const bow_view_run *runs = BOW_LIST_ITEMS(bow_view_run, outbox->tasks);
+    int64_t n_runs = BOW_LIST_COUNT(bow_view_run, outbox->tasks);
+    if (n_runs == 0 || (n_runs == 1 && runs->buffer == 0 && runs->offset == 0)) {
+        BOW_TRY(bow_outbox_add_piece(outbox, slots_piece(node, 0), error));
+    } else {
+        for (int64_t i = 0, offset = 0; i < n_runs; offset += runs[i++].size) {
+            int64_t start = i > 0 ? runs[i].first_slot : 0;
+            int64_t end = i + 1 < n_runs ? runs[i + 1].first_slot : node->length;
+            BOW_TRY(bow_outbox_add_piece(
+                outbox, moved_views_piece(node, start, end, offset - runs[i].offset), error));
+        }
+    }
+    BOW_TRY(bow_outbox_end_buffer(outbox, error));
+    const bow_string *data = node->buffers[1];
+    for (int64_t i = 0; i < n_runs; i++) {
+        const char *from = data[runs[i].buffer].data + runs[i].offset;
+        BOW_TRY(bow_outbox_add_piece(outbox, bow_piece_plain(from, runs[i].size), error));
+    }
+    if (n_runs > 0) {
+        BOW_TRY(bow_outbox_end_buffer(outbox, error));
+    }
+    return add_variadic_count(outbox, n_runs > 0, error);
+}
+
+/* ---- Children ---- */
+
+/* Sets the bit of each slot of child `index` that its parent shows. */
+static void mark_shown_slots(uint8_t *bits, const bow_array *parent, int64_t index) {
+    int64_t length = parent->length;
+    if (parent->field->layout == BOW_LAYOUT_STRUCT) {
+        bow_bits_copy(bits, 0, parent->validity, 0, length);
+    } else if (parent->field->layout == BOW_LAYOUT_FIXED_LIST) {
+        int64_t size = parent->field->type.size;
+        for (int64_t start = 0, end = 0; start < length; start = end) {
+            bool is_valid = bow_bit_get(parent->validity, start);
+            end = bow_bits_find(parent->validity, start, length, !is_valid);
+            bow_bits_fill(bits, start * size, (end - start) * size, is_valid);
+        }
+    } else {
+        const int8_t *type_ids = parent->buffers[0];
+        int8_t id = parent->field->type.type_ids[index];
+        for (int64_t first = 0; first < length; first += 8) {
+            unsigned byte = 0;
+            for (int64_t i = 0; i < bow_min(length - first, 8); i++) {
+                byte |= (unsigned)(type_ids[first + i] == id) << i;
+            }
+            bits[first / 8] = (uint8_t)byte;
+        }
+    }
+}
+
+/* Makes null, in a copy of a child's node, the slots that its parent hides. */
+static bow_status null_hidden_slots(bow_array *child, bow_outbox *outbox, const bow_array *parent,
+                                    int64_t index, bow_error *error) {
+    int64_t size = bow_bytes_for_bits(child->length);
+    uint8_t *bits = NULL;
+    BOW_TRY(bow_outbox_take(&bits, outbox, size, error));
+    mark_shown_slots(bits, parent, index);
+    const uint8_t *own = child->validity;
+    for (int64_t i = 0; own && i < size; i++) {
+        bits[i] &= own[i];
+    }
+    child->null_count = child->length - bow_kernels()->count_bits(bits, child->length);
+    child->validity = child->null_count > 0 ? bits : NULL;
+    return BOW_OK;
+}
+
+static bool hides_child_slots(const bow_array *node) {
+    bow_layout layout = node->field->layout;
+    return layout == BOW_LAYOUT_SPARSE_UNION ||
+           (node->validity && (layout == BOW_LAYOUT_STRUCT || layout == BOW_LAYOUT_FIXED_LIST));
+}
+
+static bow_status plan_node(const bow_body_planner *planner, const bow_array *node,
+                            bool is_scrubbed, bow_error *error);
+
+/* A child of a tidy node that is not just written whole. */
+static bow_status plan_part_of_child(const bow_body_planner *planner, const bow_array *parent,
+                                     int64_t index, bow_range range, bow_error *error) {
+    const bow_array *child = &parent->children[index];
+    if (range.length != child->length) {
+        BOW_TRY(bow_array_slice(&child, child, range.start, range.length, error));
+        BOW_TRY(bow_outbox_keep(planner->outbox, child, error));
+    }
+    bow_array shown = *child;
+    if (hides_child_slots(parent) && child->length > 0 && !bow_node_is_blank(child)) {
+        BOW_TRY(null_hidden_slots(&shown, planner->outbox, parent, index, error));
+        child = &shown;
+    }
+    return plan_node(planner, child, false, error);
+}
+
+static bow_status plan_children(const bow_body_planner *planner, const bow_array *node,
+                                bool is_scrubbed, bow_error *error) {
+    bool all_whole = is_scrubbed || node->field->layout == BOW_LAYOUT_DENSE_UNION;
+    bool hides = hides_child_slots(node);
+    bow_range range = bow_tidy_child_range(node);
+    for (int64_t i = 0; i < node->field->n_children; i++) {
+        const bow_array *child = &node->children[i];
+        bow_status status = all_whole || (!hides && child->length == range.length)
+                                ? plan_node(planner, child, is_scrubbed, error)
+                                : plan_part_of_child(planner, node, i, range, error);
+        if (BOW_UNLIKELY(status != BOW_OK)) {
+            bow_error_in_column(error, child->field->name, i);
+            return status;
+        }
+    }
+    return BOW_OK;
+}
+
+/* ---- Nodes ---- */
+
+static bow_status plan_own_buffers(bow_outbox *outbox, const bow_array *node, bool is_scrubbed,
+                                   bow_error *error) {
+    bow_ipc_node counts = {node->length, node->null_count};
+    BOW_TRY(bow_buffer_append(&outbox->nodes, &counts, sizeof counts, error));
+    const bow_layout_info *layout = bow_layout_of(node->field);
+    if (layout->has_validity) {
+        BOW_TRY(
+            bow_outbox_add_buffer(outbox, bits_piece(node->validity, NULL, node->length), error));
+    }
+    if (node->field->layout == BOW_LAYOUT_VIEW) {
+        return is_scrubbed ? plan_scrubbed_views(outbox, node, error)
+                           : plan_tidy_views(outbox, node, error);
+    }
+    for (int i = 0; i < 2 && layout->buffers[i] != BOW_BUFFER_NONE; i++) {
+        BOW_TRY(bow_outbox_add_buffer(outbox, buffer_piece(node, layout->buffers[i], i), error));
+    }
+    return BOW_OK;
+}
+
+/* The bytes of a copy that are its own, which its dictionaries are not. */
+static int64_t scrubbed_size(const bow_array *node) {
+    int64_t size = node->field->dictionary ? node->length * node->field->width : 0;
+    if (node->field->internal.n_dictionaries == 0) {
+        return bow_array_byte_size(node);
+    }
+    for (int64_t i = 0; i < node->field->n_children; i++) {
+        size += scrubbed_size(&node->children[i]);
+    }
+    return size;
+}
+
+static bow_status plan_node(const bow_body_planner *planner, const bow_array *node,
+                            bool is_scrubbed, bow_error *error) {
+    bow_outbox *outbox = planner->outbox;
+    bool is_tidy = true;
+    if (node->field->dictionary) {
+        BOW_TRY(planner->on_indices(&node, planner->context, error));
+    } else if (!is_scrubbed && node->field->layout != BOW_LAYOUT_FIXED) {
+        BOW_TRY(bow_node_is_tidy(&is_tidy, &outbox->tasks, node, error));
+    }
+    if (!is_tidy) {
+        BOW_TRY(bow_array_scrub(&node, node, error));
+        BOW_TRY(bow_outbox_keep(outbox, node, error));
+        outbox->copied_size += scrubbed_size(node);
+        is_scrubbed = true;
+    }
+    BOW_TRY(plan_own_buffers(outbox, node, is_scrubbed, error));
+    return node->field->n_children > 0 ? plan_children(planner, node, is_scrubbed, error) : BOW_OK;
+}
+
+bow_status bow_plan_batch(bow_outgoing *message, const bow_body_planner *planner,
+                          const bow_batch *batch, bow_error *error) {
+    message->length = batch->length;
+    BOW_TRY(bow_outbox_begin_body(message, planner->outbox, error));
+    BOW_TRY(plan_children(planner, batch, false, error));
+    bow_outbox_end_body(message, planner->outbox);
+    return BOW_OK;
+}
+
+bow_status bow_plan_column(bow_outgoing *message, const bow_body_planner *planner,
+                           const bow_array *column, bow_error *error) {
+    message->length = column->length;
+    BOW_TRY(bow_outbox_begin_body(message, planner->outbox, error));
+    BOW_TRY(plan_node(planner, column, false, error));
+    bow_outbox_end_body(message, planner->outbox);
+    return BOW_OK;
+}

@@ -1,0 +1,46 @@
+/* Planning a message's body: arrays become field nodes and pieces in an outbox. */
+#ifndef BOW_IPC_ENCODE_BODY_H
+#define BOW_IPC_ENCODE_BODY_H
+
+#include "ipc/outbox.h"
+
+/* Sees each dictionary-encoded node in turn. It may give another to be written in its place, which
+ * must last until the outbox is cleared. */
+typedef bow_status bow_indices_hook(const bow_array **node, void *context, bow_error *error);
+
+typedef struct bow_body_planner {
+    bow_outbox *outbox;
+    bow_indices_hook *on_indices;
+    void *context;
+} bow_body_planner;
+
+/* These two set the length and the body of `message`. The array must last until the outbox is
+ * cleared. */
+bow_status bow_plan_batch(bow_outgoing *message, const bow_body_planner *planner,
+                          const bow_batch *batch, bow_error *error);
+bow_status bow_plan_column(bow_outgoing *message, const bow_body_planner *planner,
+                           const bow_array *column, bow_error *error);
+
+/* ---- For the planner: whether pieces alone can give what bow_array_scrub would ---- */
+
+/* Stored values that lie end to end, and the views from `first_slot` on that refer to them. */
+typedef struct bow_view_run {
+    int64_t first_slot;
+    int32_t buffer;
+    int32_t offset;
+    int64_t size;
+} bow_view_run;
+
+/* A node is tidy when its own buffers hide nothing that a piece cannot leave out, and its children
+ * need only be cut to a range or given more nulls. For a tidy view array, `runs` is filled with
+ * bow_view_run. */
+bow_status bow_node_is_tidy(bool *is_tidy, bow_buffer *runs, const bow_array *node,
+                            bow_error *error);
+
+/* The slots that a tidy or scrubbed node uses of each child, unless it is a dense union. */
+bow_range bow_tidy_child_range(const bow_array *node);
+
+/* Whether an array is nothing but lengths, so that it has no bytes to hide. */
+bool bow_node_is_blank(const bow_array *node);
+
+#endif

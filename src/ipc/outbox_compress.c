@@ -1,0 +1,102 @@
+/* Compressing the buffers of the planned messages, spread over threads. */
+#include "ipc/outbox.h"
+
+enum { COMPRESS_BYTES_PER_WORKER = 128 * 1024 };
+
+/* One buffer that is not empty. */
+typedef struct compress_task {
+    int64_t first_piece;
+    int64_t n_pieces;
+    int64_t *size; /* plain at first, and then as stored */
+    int64_t room;  /* where it goes in `compressed` */
+} compress_task;
+
+/* Whether the pieces are just one stretch of memory, which can be compressed where it lies. */
+static bool pieces_are_one_stretch(const bow_piece *pieces, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        if (pieces[i].kind != BOW_PIECE_PLAIN ||
+            (i > 0 && pieces[i - 1].from + pieces[i - 1].size != pieces[i].from)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bow_status run_compress_task(void *context, int worker, int64_t index, bow_error *error) {
+    bow_outbox *outbox = context;
+    const compress_task *task = &BOW_LIST_ITEMS(compress_task, outbox->tasks)[index];
+    const bow_piece *pieces = BOW_LIST_ITEMS(bow_piece, outbox->pieces) + task->first_piece;
+    struct bow_outbox_worker *tools = &outbox->workers[worker];
+    int64_t plain_size = *task->size;
+    const char *plain = pieces->from;
+    if (!pieces_are_one_stretch(pieces, task->n_pieces)) {
+        BOW_TRY(bow_buffer_reserve(&tools->staging, plain_size + BOW_IPC_ALIGNMENT, error));
+        bow_pieces_render(tools->staging.data, pieces, task->n_pieces);
+        plain = tools->staging.data;
+    }
+    char *prefix = outbox->compressed.data + task->room;
+    char *frame = prefix + BOW_IPC_PLAIN_SIZE_BYTES;
+    int64_t size = 0;
+    BOW_TRY(bow_compress(&size, &tools->compressor, frame, plain, plain_size, error));
+    bow_store_le64(prefix, (uint64_t)plain_size);
+    *task->size = BOW_IPC_PLAIN_SIZE_BYTES + size;
+    return BOW_OK;
+}
+
+/* Adds a task for each buffer of `message` that is not empty, and moves `room` past theirs. */
+static bow_status plan_compress_tasks(bow_outbox *outbox, const bow_outgoing *message,
+                                      int64_t *room, bow_error *error) {
+    const bow_piece *pieces = BOW_LIST_ITEMS(bow_piece, outbox->pieces);
+    int64_t *sizes = BOW_LIST_ITEMS(int64_t, outbox->buffer_sizes);
+    int64_t next = message->pieces.start + 1;
+    for (int64_t i = 0; i < message->buffers.length; i++) {
+        compress_task task = {next, 0, &sizes[message->buffers.start + i], *room};
+        for (int64_t left = *task.size; left > 0; task.n_pieces++) {
+            left -= pieces[next++].size;
+        }
+        if (task.n_pieces > 0) {
+            *room +=
+                BOW_IPC_PLAIN_SIZE_BYTES + bow_compress_bound(outbox->options->codec, *task.size);
+            BOW_TRY(bow_buffer_append(&outbox->tasks, &task, sizeof task, error));
+        }
+    }
+    return BOW_OK;
+}
+
+/* Each buffer had at least one piece and now has exactly one, so they fit where the old ones were.
+ * Gives the first task of the next message. */
+static const compress_task *point_at_compressed(bow_outbox *outbox, bow_outgoing *message,
+                                                const compress_task *task) {
+    bow_piece *pieces = BOW_LIST_ITEMS(bow_piece, outbox->pieces) + message->pieces.start;
+    int64_t count = 1;
+    for (int64_t replaced = 1; replaced < message->pieces.length; replaced += task++->n_pieces) {
+        int64_t size = *task->size;
+        pieces[count] = bow_piece_plain(outbox->compressed.data + task->room, size);
+        pieces[count++].padding = (uint8_t)(bow_round_up(size, BOW_IPC_ALIGNMENT) - size);
+    }
+    message->pieces.length = count;
+    return task;
+}
+
+bow_status bow_outbox_compress(bow_outbox *outbox, bow_error *error) {
+    bow_outgoing *messages = BOW_LIST_ITEMS(bow_outgoing, outbox->messages);
+    int64_t count = BOW_LIST_COUNT(bow_outgoing, outbox->messages);
+    int64_t room = 0;
+    outbox->tasks.size = 0;
+    for (int64_t i = 0; i < count; i++) {
+        BOW_TRY(plan_compress_tasks(outbox, &messages[i], &room, error));
+    }
+    if ((uint64_t)room > outbox->compressed.capacity) {
+        bow_buffer_release(&outbox->compressed); /* growing it would copy what is stale */
+        BOW_TRY(bow_buffer_reserve(&outbox->compressed, room + room / 8, error));
+    }
+    int workers = bow_parallel_workers(outbox->options->common.threads, outbox->plain_size,
+                                       COMPRESS_BYTES_PER_WORKER);
+    BOW_TRY(bow_parallel_for(workers, BOW_LIST_COUNT(compress_task, outbox->tasks),
+                             run_compress_task, outbox, error));
+    const compress_task *task = BOW_LIST_ITEMS(compress_task, outbox->tasks);
+    for (int64_t i = 0; i < count; i++) {
+        task = point_at_compressed(outbox, &messages[i], task);
+    }
+    return BOW_OK;
+}
