@@ -4,7 +4,7 @@
 
 #include <bowstring/array.h>
 
-typedef struct bow_growing bow_growing;
+typedef struct bow_builder bow_growing;
 
 bow_status bow_growing_create(bow_growing **out, const bow_field *field,
                               const bow_allocator *allocator, bow_error *error);

@@ -8,7 +8,9 @@
  *
  * - Values, bits, indices and views under nulls are zero, and null strings and lists span nothing.
  * - A child's slot that a null ancestor or a sparse union hides is null if the child is nullable or
- *   a dictionary, and otherwise a valid zero or empty value.
+ *   a dictionary, and otherwise a valid zero or empty value. Two exceptions keep the copy from
+ *   outgrowing the original: hidden slots in the middle of a run stay part of it, and a child whose
+ *   slots take no bytes gets no bitmap.
  * - Offsets start at 0, children are exactly as long as needed, and run ends are trimmed.
  * - There is no bitmap without nulls, and the bits past the last slot are clear.
  * - Data that no view, list view or dense union refers to is dropped; what was shared stays shared.

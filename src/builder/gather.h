@@ -1,0 +1,75 @@
+/* The one engine that copies slots from an array into a builder, in the form of scrub.h.
+ *
+ * Each level works out all that it needs from a child and asks for it once. So a child sees every
+ * reference to its data together, and can keep shared what was shared. */
+#ifndef BOW_BUILDER_GATHER_H
+#define BOW_BUILDER_GATHER_H
+
+#include "builder/selection.h"
+#include "builder/tree.h"
+
+/* `source` has the builder's type. It may be NULL if the selection is all blanks. */
+bow_status bow_gather(bow_builder *builder, const bow_array *source, const bow_selection *selection,
+                      bow_error *error);
+
+/* The same for one piece. */
+bow_status bow_gather_range(bow_builder *builder, const bow_array *source, bow_range range,
+                            bow_error *error);
+
+/* ---- For the engine's own files ---- */
+
+/* Fills the buffers and children of slots that have room and are not yet counted in `length`. */
+typedef bow_status bow_gatherer(bow_builder *builder, const bow_array *source,
+                                const bow_selection *selection, bow_error *error);
+
+bow_gatherer bow_gather_bits, bow_gather_fixed, bow_gather_indices, bow_gather_binary,
+    bow_gather_views, bow_gather_list, bow_gather_list_views, bow_gather_fixed_list,
+    bow_gather_struct, bow_gather_sparse_union, bow_gather_dense_union, bow_gather_runs;
+
+/* Gathers from `member` into child `index` of the builder. */
+bow_status bow_gather_member(bow_builder *builder, int64_t index, const bow_array *member,
+                             const bow_selection *selection, bow_error *error);
+
+/* The same from that child of `source`. */
+static inline bow_status bow_gather_child(bow_builder *builder, const bow_array *source,
+                                          int64_t index, const bow_selection *selection,
+                                          bow_error *error) {
+    return bow_gather_member(builder, index, source ? &source->children[index] : NULL, selection,
+                             error);
+}
+
+/* memcpy, without the call for short values. `from` may be NULL if `size` is 0. */
+static inline void bow_copy_short(char *to, const char *from, size_t size) {
+    if (size > 32) {
+        memcpy(to, from, size);
+    } else if (size >= 16) {
+        memcpy(to, from, 16);
+        memcpy(to + size - 16, from + size - 16, 16);
+    } else if (size >= 4) {
+        /* Four words that overlap as needed, so that sizes from 4 to 15 take one path. */
+        size_t step = (size >> 3) << 2;
+        memcpy(to, from, 4);
+        memcpy(to + step, from + step, 4);
+        memcpy(to + size - 4 - step, from + size - 4 - step, 4);
+        memcpy(to + size - 4, from + size - 4, 4);
+    } else if (size > 0) {
+        to[0] = from[0];
+        to[size >> 1] = from[size >> 1];
+        to[size - 1] = from[size - 1];
+    }
+}
+
+/* Writes the view of `size` bytes, which lie at `offset` of `buffer` if they are too long for it.
+ */
+static inline void bow_view_set(bow_view *view, const char *data, int32_t size, int32_t buffer,
+                                int32_t offset) {
+    if (size <= BOW_VIEW_INLINE) {
+        *view = (bow_view){.inlined.size = size};
+        bow_copy_short(view->inlined.data, data, (size_t)size);
+    } else {
+        *view = (bow_view){.stored = {.size = size, .buffer = buffer, .offset = offset}};
+        memcpy(view->stored.prefix, data, sizeof view->stored.prefix);
+    }
+}
+
+#endif
