@@ -1,0 +1,181 @@
+/* Text and bytes. Text is encoded here, straight into the column: PyUnicode_AsUTF8 would leave a
+ * copy attached to each of the caller's strings for as long as it lives. */
+#include "encode.h"
+
+/* The encoder writes four bytes for every character, and then steps over those that count. */
+enum { MOST_PER_CHARACTER = 4, SAMPLE_SIZE = 256 };
+
+/* Has no branch on the character, as mixed text would mispredict it. NULL for a surrogate. */
+static inline Py_ALWAYS_INLINE char *encode_utf8(char *out, int kind, const void *data,
+                                                 Py_ssize_t length) {
+    static const uint32_t keep[4] = {0x7F000000, 0x1F3F0000, 0x0F3F3F00, 0x073F3F3F};
+    static const uint32_t marks[4] = {0, 0xC0800000, 0xE0808000, 0xF0808080};
+    bool has_surrogate = false;
+    for (Py_ssize_t i = 0; i < length; i++) {
+        uint32_t c = PyUnicode_READ(kind, data, i);
+        uint32_t extra = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
+        uint32_t groups = (c & 0x3F) | (c << 2 & 0x3F00) | (c << 4 & 0x3F0000) | (c >> 18 << 24);
+        uint32_t bytes = (groups << (24 - 8 * extra) | (c << 24 & -(extra == 0))) & keep[extra];
+        bytes |= marks[extra];
+        const uint8_t ordered[4] = {bytes >> 24, bytes >> 16 & 0xFF, bytes >> 8 & 0xFF,
+                                    bytes & 0xFF};
+        memcpy(out, ordered, sizeof ordered);
+        out += extra + 1;
+        has_surrogate |= c >> 11 == 0xD800 >> 11;
+    }
+    return has_surrogate ? NULL : out;
+}
+
+static char *encode_text(char *out, PyObject *text) {
+    const void *data = PyUnicode_DATA(text);
+    Py_ssize_t length = PyUnicode_GET_LENGTH(text);
+    switch (PyUnicode_KIND(text)) {
+    case PyUnicode_1BYTE_KIND: return encode_utf8(out, PyUnicode_1BYTE_KIND, data, length);
+    case PyUnicode_2BYTE_KIND: return encode_utf8(out, PyUnicode_2BYTE_KIND, data, length);
+    default: return encode_utf8(out, PyUnicode_4BYTE_KIND, data, length);
+    }
+}
+
+/* The room that append_text needs. */
+static inline size_t room_for(PyObject *text) {
+    size_t length = (size_t)PyUnicode_GET_LENGTH(text);
+    if (PyUnicode_IS_ASCII(text)) {
+        return length;
+    }
+    return length < SIZE_MAX / MOST_PER_CHARACTER ? length * MOST_PER_CHARACTER : SIZE_MAX;
+}
+
+static inline void append_bytes(column *self, const void *data, size_t size) {
+    memcpy(self->data + self->data_size, data, size);
+    self->data_size += size;
+}
+
+/* False for a surrogate. */
+static inline bool append_text(column *self, PyObject *text) {
+    if (PyUnicode_IS_ASCII(text)) {
+        append_bytes(self, PyUnicode_DATA(text), (size_t)PyUnicode_GET_LENGTH(text));
+        return true;
+    }
+    char *end = encode_text(self->data + self->data_size, text);
+    self->data_size = end ? (size_t)(end - self->data) : self->data_size;
+    return end != NULL;
+}
+
+/* ---- Any value ---- */
+
+bool store_text(job *work, column *self, int64_t index, const scalar *value) {
+    if (value->kind != KIND_TEXT) {
+        return refuse_kind(work);
+    }
+    /* Asking its length also readies a string that Python 3.11's old C API made. */
+    if (PyUnicode_GetLength(value->object) < 0 ||
+        !column_reserve_data(self, room_for(value->object))) {
+        return false;
+    }
+    if (!append_text(self, value->object)) {
+        return refuse(work, "it has a lone surrogate, which UTF-8 cannot encode");
+    }
+    return column_put_end(work, self, index, (int64_t)self->data_size);
+}
+
+bool store_binary(job *work, column *self, int64_t index, const scalar *value) {
+    if (value->kind != KIND_BYTES) {
+        return refuse_kind(work);
+    }
+    PyObject *bytes = PyBytes_FromObject(value->object);
+    bool ok = bytes && column_reserve_data(self, (size_t)PyBytes_GET_SIZE(bytes));
+    if (ok) {
+        append_bytes(self, PyBytes_AS_STRING(bytes), (size_t)PyBytes_GET_SIZE(bytes));
+    }
+    Py_XDECREF(bytes);
+    return ok && column_put_end(work, self, index, (int64_t)self->data_size);
+}
+
+static bool put_fixed(job *work, column *self, int64_t index, PyObject *object) {
+    PyObject *bytes = PyBytes_FromObject(object);
+    if (!bytes) {
+        return false;
+    }
+    Py_ssize_t size = PyBytes_GET_SIZE(bytes);
+    if (size == self->field->width) {
+        memcpy((char *)self->values + index * size, PyBytes_AS_STRING(bytes), (size_t)size);
+    }
+    Py_DECREF(bytes);
+    return size == self->field->width || refuse(work, "its length is %zd", size);
+}
+
+bool store_fixed_binary(job *work, column *self, int64_t index, const scalar *value) {
+    return value->kind == KIND_BYTES ? put_fixed(work, self, index, value->object)
+                                     : refuse_kind(work);
+}
+
+bool store_uuid(job *work, column *self, int64_t index, const scalar *value) {
+    if (value->kind != KIND_UUID) {
+        return self->is_inferred ? refuse_kind(work) : store_fixed_binary(work, self, index, value);
+    }
+    PyObject *bytes = PyObject_GetAttrString(value->object, "bytes");
+    bool ok = bytes && put_fixed(work, self, index, bytes);
+    Py_XDECREF(bytes);
+    return ok;
+}
+
+/* ---- The usual values ---- */
+
+/* Whether there is room already, and the offset after it is small enough for any width. */
+static inline bool has_room(const column *self, size_t size) {
+    return size <= self->data_capacity - self->data_size &&
+           (self->data_size + size <= INT32_MAX || self->field->width == 8);
+}
+
+static inline bool is_plain_text(PyObject *item) {
+    return PyUnicode_CheckExact(item) && PyUnicode_IS_COMPACT(item);
+}
+
+static inline bool quick_text(const job *Py_UNUSED(work), column *self, int64_t index,
+                              PyObject *item) {
+    if (!is_plain_text(item) || !has_room(self, room_for(item)) || !append_text(self, item)) {
+        return false;
+    }
+    column_put(self, index + 1, (int64_t)self->data_size);
+    return true;
+}
+
+static inline bool quick_binary(const job *Py_UNUSED(work), column *self, int64_t index,
+                                PyObject *item) {
+    if (!PyBytes_CheckExact(item) || !has_room(self, (size_t)PyBytes_GET_SIZE(item))) {
+        return false;
+    }
+    append_bytes(self, PyBytes_AS_STRING(item), (size_t)PyBytes_GET_SIZE(item));
+    column_put(self, index + 1, (int64_t)self->data_size);
+    return true;
+}
+
+/* Sizes the data from a sample, so that it seldom has to move. One long value must not be taken
+ * for the rule, so each counts for no more than a short one. */
+static bool reserve_estimate(job *work, column *self, item_list *items) {
+    enum { SHORT_VALUE = 256 };
+    if (!items_refresh(work, items)) {
+        return false;
+    }
+    Py_ssize_t step = items->count / SAMPLE_SIZE + 1;
+    uint64_t total = 0;
+    for (Py_ssize_t i = 0; i < items->count; i += step) {
+        PyObject *item = items->data[i];
+        if (item && is_plain_text(item)) {
+            Py_ssize_t length = Py_MIN(PyUnicode_GET_LENGTH(item), SHORT_VALUE);
+            total += (uint64_t)length * (PyUnicode_IS_ASCII(item) ? 1 : 2);
+        } else if (item && PyBytes_CheckExact(item)) {
+            total += (uint64_t)Py_MIN(PyBytes_GET_SIZE(item), SHORT_VALUE);
+        }
+    }
+    uint64_t estimate = total * (uint64_t)step;
+    return column_grow_data(self, (size_t)Py_MIN(estimate + estimate / 8 + 1, INT32_MAX / 2));
+}
+
+bool store_each_text(job *work, column *self, item_list *items) {
+    return reserve_estimate(work, self, items) && store_each(work, self, items, quick_text);
+}
+
+bool store_each_binary(job *work, column *self, item_list *items) {
+    return reserve_estimate(work, self, items) && store_each(work, self, items, quick_binary);
+}
