@@ -1,5 +1,6 @@
 /* The extension module bowstring._core. */
 #include "module.h"
+#include "convert/convert.h"
 
 #include "gil.h"
 
@@ -33,9 +34,10 @@ static int intern(PyObject **out, const char *text) {
 
 static int module_exec(PyObject *module) {
     static int (*const parts[])(PyObject *, module_state *) = {
-        errors_init,          data_type_init, field_init,      schema_init,   series_init,
-        series_iterator_init, frame_init,     from_arrow_init, pickling_init, reading_init,
-        reader_init,          decoder_init,   writing_init,    writer_init,   repair_init,
+        errors_init,   data_type_init,       field_init,  schema_init,
+        series_init,   series_iterator_init, frame_init,  from_arrow_init,
+        pickling_init, reading_init,         reader_init, decoder_init,
+        writing_init,  writer_init,          repair_init, convert_init,
     };
     module_state *state = PyModule_GetState(module);
     if (gil_init() < 0 || intern(&state->schema_method, "__arrow_c_schema__") < 0 ||

@@ -73,8 +73,7 @@ static PyObject *series_subscript(PyObject *self, PyObject *key) {
     if (parse_position(&row, key, table_of(self)->length, "row") < 0) {
         return NULL;
     }
-    bow_slot slot = bow_table_locate(table_of(self), row);
-    return value_to_object(state_of(self), slot.array, slot.index);
+    return value_to_object(state_of(self), table_of(self), row);
 }
 
 /* For reversed() and whatever else takes only sequences. */
@@ -83,8 +82,7 @@ static PyObject *series_item(PyObject *self, Py_ssize_t row) {
         PyErr_SetString(PyExc_IndexError, "row out of range");
         return NULL;
     }
-    bow_slot slot = bow_table_locate(table_of(self), row);
-    return value_to_object(state_of(self), slot.array, slot.index);
+    return value_to_object(state_of(self), table_of(self), row);
 }
 
 static PyObject *series_to_list(PyObject *self, PyObject *Py_UNUSED(unused)) {

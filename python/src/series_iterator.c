@@ -58,8 +58,7 @@ static PyObject *take_next_value(series_iterator *self) {
     if (self->block && row >= self->block_start && row < self->block_end) {
         return Py_NewRef(PyList_GET_ITEM(self->block, row - self->block_start));
     }
-    bow_slot slot = bow_table_locate(self->column, row);
-    return value_to_object(state, slot.array, slot.index);
+    return value_to_object(state, self->column, row);
 }
 
 static PyObject *series_iterator_next(PyObject *self) {

@@ -68,7 +68,7 @@ static inline bool column_put_end(job *work, column *self, int64_t index, int64_
 
 /* Makes a slot null, in a field that is nullable. */
 static inline void column_put_null(column *self, int64_t index) {
-    self->validity[index >> 3] &= (uint8_t) ~(1U << (index & 7));
+    self->validity[index >> 3] &= (uint8_t)~(1U << (index & 7));
     self->has_nulls = true;
     if (self->field->layout == BOW_LAYOUT_BINARY) {
         column_put(self, index + 1, (int64_t)self->data_size);

@@ -7,11 +7,14 @@
 
 #include <bowstring/bowstring.h>
 
+/* Sets up the module's state for the calls below; 0, or -1 with an exception set. */
+int convert_init(PyObject *module, module_state *state);
+
 /* A list of a column's values. */
 PyObject *values_to_list(module_state *state, const bow_table *column);
 
-/* One value. `index` must lie inside the array. */
-PyObject *value_to_object(module_state *state, const bow_array *array, int64_t index);
+/* One value. `row` must lie inside the column. */
+PyObject *value_to_object(module_state *state, const bow_table *column, int64_t row);
 
 /* A dict from each column's name to a list of its values. Duplicate names are refused. */
 PyObject *frame_to_dict(module_state *state, const bow_table *frame);

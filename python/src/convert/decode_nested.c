@@ -177,7 +177,7 @@ static bool init_children(job *work, decoder *self, const bow_field *fields, int
         return false;
     }
     for (int64_t i = 0; i < count; i++) {
-        if (!decoder_init(work, &self->children[i], &fields[i], self->rows)) {
+        if (!decoder_prepare(work, &self->children[i], &fields[i], self->rows)) {
             return self->names && blame_column(work, fields[i].name);
         }
         self->is_mutable |= self->children[i].is_mutable;
@@ -194,7 +194,7 @@ static bool init_map(job *work, decoder *self, const bow_field *entries) {
     return init_children(work, self->children, entries->children, 2);
 }
 
-bool nested_decoder_init(job *work, decoder *self, const bow_field *field) {
+bool nested_decoder_prepare(job *work, decoder *self, const bow_field *field) {
     switch (field->layout) {
     case BOW_LAYOUT_DICTIONARY:
         self->fill = fill_dictionary;

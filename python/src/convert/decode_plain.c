@@ -46,8 +46,8 @@ static PyObject *make_decimal(job *work, decoder *Py_UNUSED(self), const bow_arr
     size_t size = bow_decimal_print(text, bow_array_decimal(array, index));
     int64_t exponent = -(int64_t)array->field->type.scale;
     text[size++] = 'E';
-    size += bow_decimal_print(text + size, (bow_decimal){{exponent, -(exponent < 0),
-                                                          -(exponent < 0), -(exponent < 0)}});
+    size += bow_decimal_print(
+        text + size, (bow_decimal){{exponent, -(exponent < 0), -(exponent < 0), -(exponent < 0)}});
     PyObject *digits = PyUnicode_DecodeASCII(text, (Py_ssize_t)size, NULL);
     PyObject *value = digits ? PyObject_CallOneArg(work->found[DECIMAL_CLASS], digits) : NULL;
     Py_XDECREF(digits);
@@ -157,7 +157,7 @@ static fill_function *choose_fill(const bow_field *field) {
     return bow_type_is_text(field->type.id) ? fill_text : fill_bytes;
 }
 
-bool plain_decoder_init(job *work, decoder *self, const bow_field *field) {
+bool plain_decoder_prepare(job *work, decoder *self, const bow_field *field) {
     if (bow_type_is_decimal(field->type.id)) {
         self->fill = fill_decimal;
         return job_import(work, DECIMAL_CLASS) != NULL;

@@ -190,7 +190,7 @@ static bool load_zone(job *work, decoder *self, const char *name) {
     return true;
 }
 
-bool temporal_decoder_init(job *work, decoder *self, const bow_field *field) {
+bool temporal_decoder_prepare(job *work, decoder *self, const bow_field *field) {
     if (!job_import_datetime(work)) {
         return false;
     }

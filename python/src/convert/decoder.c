@@ -1,15 +1,15 @@
 #include "decoder.h"
 
-bool decoder_init(job *work, decoder *self, const bow_field *field, int64_t rows) {
+bool decoder_prepare(job *work, decoder *self, const bow_field *field, int64_t rows) {
     self->rows = rows;
     bow_type_id id = field->type.id;
     if (id >= BOW_TYPE_LIST) {
-        return nested_decoder_init(work, self, field);
+        return nested_decoder_prepare(work, self, field);
     }
     if (id >= BOW_TYPE_DATE32 && id <= BOW_TYPE_DURATION) {
-        return temporal_decoder_init(work, self, field);
+        return temporal_decoder_prepare(work, self, field);
     }
-    return plain_decoder_init(work, self, field);
+    return plain_decoder_prepare(work, self, field);
 }
 
 static void memo_clear(decoder *self) {

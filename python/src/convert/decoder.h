@@ -29,9 +29,9 @@ struct decoder {
     int64_t n_children;
     decoder *children; /* a dictionary's values count as its one child */
 
-    PyObject *names;     /* struct: a tuple */
-    PyObject *blank_row; /* struct: a dict with those keys */
-    PyObject *zone;      /* timestamp: a tzinfo, or NULL */
+    PyObject *names;        /* struct: a tuple */
+    PyObject *blank_row;    /* struct: a dict with those keys */
+    PyObject *zone;         /* timestamp: a tzinfo, or NULL */
     int32_t offset_seconds; /* timestamp: of a zone that has only one */
 
     memo_entry *memo;
@@ -39,7 +39,7 @@ struct decoder {
 };
 
 /* `self` must be zeroed, and must be cleared afterwards even if this fails. */
-bool decoder_init(job *work, decoder *self, const bow_field *field, int64_t rows);
+bool decoder_prepare(job *work, decoder *self, const bow_field *field, int64_t rows);
 void decoder_clear(decoder *self);
 
 /* Runs the decoder's fill_function, in pieces short enough for Ctrl-C to be felt. */
@@ -66,9 +66,9 @@ static inline memo_entry *memo_find(decoder *self, const void *source, int64_t k
 }
 
 /* The families of types. Each sets `self->fill`. */
-bool plain_decoder_init(job *work, decoder *self, const bow_field *field);
-bool temporal_decoder_init(job *work, decoder *self, const bow_field *field);
-bool nested_decoder_init(job *work, decoder *self, const bow_field *field);
+bool plain_decoder_prepare(job *work, decoder *self, const bow_field *field);
+bool temporal_decoder_prepare(job *work, decoder *self, const bow_field *field);
+bool nested_decoder_prepare(job *work, decoder *self, const bow_field *field);
 
 /* The names of a struct's members, as a tuple. Duplicates are refused. */
 PyObject *distinct_names(job *work, const bow_field *field);

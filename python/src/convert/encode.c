@@ -1,7 +1,7 @@
 /* The way in for Python values, and the types that are made by way of a plainer one. */
 #include "encode.h"
 
-const bow_field *create_field(job *work, const bow_field *description) {
+const bow_field *make_field(job *work, const bow_field *description) {
     bow_options options = {
         .limits = {.depth = BOW_MAX_DEPTH, .fields = INT32_MAX, .metadata_bytes = INT64_MAX}};
     const bow_field *field;
@@ -14,7 +14,7 @@ const bow_field *create_field(job *work, const bow_field *description) {
 
 const bow_array *finish_described(job *work, column *self, const bow_field *description,
                                   const bow_array *const *children) {
-    const bow_field *field = create_field(work, description);
+    const bow_field *field = make_field(work, description);
     const bow_array *array = field ? column_finish(work, self, field, children) : NULL;
     bow_field_release(field);
     return array;
@@ -29,7 +29,7 @@ void release_arrays(const bow_array **arrays, int64_t count) {
 
 static const bow_array *encode_described(job *work, item_list *items, const bow_field *description,
                                          int depth) {
-    const bow_field *field = create_field(work, description);
+    const bow_field *field = make_field(work, description);
     const bow_array *array =
         field ? encode(work, items, (target){.field = field, .depth = depth}) : NULL;
     bow_field_release(field);
@@ -148,7 +148,7 @@ const bow_array *array_from_values(module_state *state, bow_string name, PyObjec
     if (type) {
         bow_field description = *type;
         description.name = name;
-        goal.field = create_field(&work, &description);
+        goal.field = make_field(&work, &description);
     }
     const bow_array *array = !type || goal.field ? encode_column(&work, values, goal) : NULL;
     if (!array) {

@@ -30,7 +30,7 @@ bool encode_buffer(job *work, const bow_array **out, PyObject *object, target go
 bool check_nesting(job *work, PyObject *container, int depth);
 
 /* As bow_field_create, for a type that was inferred or has passed the limits already. */
-const bow_field *create_field(job *work, const bow_field *description);
+const bow_field *make_field(job *work, const bow_field *description);
 
 /* Finishes a column as an array of the field that `description` describes. */
 const bow_array *finish_described(job *work, column *self, const bow_field *description,

@@ -195,7 +195,7 @@ static const bow_field *natural_field(job *work, const source *self, bow_string 
     bow_field description = {.name = name, .flags = ARROW_FLAG_NULLABLE};
     if (axis == self->values.ndim) {
         description.type = natural_type(&self->item);
-        return create_field(work, &description);
+        return make_field(work, &description);
     }
     if (self->values.shape[axis] > INT32_MAX) {
         refuse_as(work, work->state->limit_error, "axis %d is too long for a list", axis);
@@ -205,7 +205,7 @@ static const bow_field *natural_field(job *work, const source *self, bow_string 
     description.type.size = (int32_t)self->values.shape[axis];
     description.n_children = 1;
     description.children = natural_field(work, self, bow_string_from("item"), axis + 1);
-    const bow_field *field = description.children ? create_field(work, &description) : NULL;
+    const bow_field *field = description.children ? make_field(work, &description) : NULL;
     bow_field_release(description.children);
     return field;
 }

@@ -91,7 +91,8 @@ const bow_array *encode_list(job *work, item_list *items, target goal) {
     const bow_array *array = NULL;
     if (column_init(&self.lists, goal.field ? goal.field : &inferred, items->count)) {
         self.lists.is_inferred = !goal.field;
-        array = items_visit(work, items, gather_list, &self) ? finish_list(work, &self, goal) : NULL;
+        array =
+            items_visit(work, items, gather_list, &self) ? finish_list(work, &self, goal) : NULL;
     }
     column_discard(&self.lists);
     items_clear(&self.items);

@@ -17,8 +17,8 @@ static inline Py_ALWAYS_INLINE char *encode_utf8(char *out, int kind, const void
         uint32_t groups = (c & 0x3F) | (c << 2 & 0x3F00) | (c << 4 & 0x3F0000) | (c >> 18 << 24);
         uint32_t bytes = (groups << (24 - 8 * extra) | (c << 24 & -(extra == 0))) & keep[extra];
         bytes |= marks[extra];
-        const uint8_t ordered[4] = {bytes >> 24, bytes >> 16 & 0xFF, bytes >> 8 & 0xFF,
-                                    bytes & 0xFF};
+        const uint8_t ordered[4] = {(uint8_t)(bytes >> 24), (uint8_t)(bytes >> 16),
+                                    (uint8_t)(bytes >> 8), (uint8_t)bytes};
         memcpy(out, ordered, sizeof ordered);
         out += extra + 1;
         has_surrogate |= c >> 11 == 0xD800 >> 11;

@@ -128,12 +128,12 @@ static const bow_field *flat_field(job *work, const survey *seen, bow_string nam
         description.metadata = (bow_metadata){uuid_metadata, 2};
     }
     if (!seen->zone) {
-        return create_field(work, &description);
+        return make_field(work, &description);
     }
     PyObject *namer = job_import(work, ZONE_NAME);
     PyObject *zone = namer ? PyObject_CallOneArg(namer, seen->zone) : NULL;
     description.type.timezone = zone ? PyUnicode_AsUTF8(zone) : NULL;
-    const bow_field *field = description.type.timezone ? create_field(work, &description) : NULL;
+    const bow_field *field = description.type.timezone ? make_field(work, &description) : NULL;
     Py_XDECREF(zone);
     return field;
 }

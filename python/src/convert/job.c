@@ -16,13 +16,23 @@ static PyObject *compose_message(const job *work) {
                     : Py_NewRef(work->reason);
 }
 
+/* The exception has the attributes of an ArrowError, whatever its class. */
+static void raise_refusal(const job *work) {
+    PyObject *message = compose_message(work);
+    PyObject *exception = message ? PyObject_CallOneArg(work->refusal, message) : NULL;
+    PyObject *row = work->row < 0 ? Py_NewRef(Py_None) : PyLong_FromLongLong(work->row);
+    if (exception && row && PyObject_SetAttrString(exception, "row", row) == 0 &&
+        PyObject_SetAttrString(exception, "column", work->column ? work->column : Py_None) == 0) {
+        PyErr_SetObject(work->refusal, exception);
+    }
+    Py_XDECREF(row);
+    Py_XDECREF(exception);
+    Py_XDECREF(message);
+}
+
 void job_end(job *work) {
     if (work->reason && !PyErr_Occurred()) {
-        PyObject *message = compose_message(work);
-        if (message) {
-            PyErr_SetObject(work->refusal, message);
-            Py_DECREF(message);
-        }
+        raise_refusal(work);
     }
     Py_CLEAR(work->reason);
     Py_CLEAR(work->column);

@@ -1,7 +1,8 @@
 /* What one conversion carries with it: the Python objects it needs, its pace, and its failure.
  *
- * A function that takes a job fails in one of two ways. Either an exception is set, or the job holds
- * a refusal of some value, to which each caller adds its part of the place before job_end raises it.
+ * A function that takes a job fails in one of two ways. Either an exception is set, or the job
+ * holds a refusal of some value, to which each caller adds its part of the place before job_end
+ * raises it.
  */
 #ifndef BOWSTRING_PYTHON_CONVERT_JOB_H
 #define BOWSTRING_PYTHON_CONVERT_JOB_H

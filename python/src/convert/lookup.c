@@ -34,6 +34,11 @@ static const struct {
     [NAME_NANOSECOND_SLOT] = {NULL, "_nanosecond"},
 };
 
+int convert_init(PyObject *Py_UNUSED(module), module_state *state) {
+    state->convert_cache = PyDict_New();
+    return state->convert_cache ? 0 : -1;
+}
+
 static PyObject *module_if_loaded(const char *name) {
     PyObject *key = PyUnicode_FromString(name);
     PyObject *module = key ? PyImport_GetModule(key) : NULL;

@@ -257,7 +257,8 @@ static bool read_interval(job *work, bow_interval *out, PyObject *tuple) {
 
 static bool store_interval(job *work, column *self, int64_t index, const scalar *value) {
     if (!value->object || !PyTuple_Check(value->object) || PyTuple_GET_SIZE(value->object) != 3) {
-        return refuse_as(work, PyExc_TypeError, "it is not a tuple of months, days and nanoseconds");
+        return refuse_as(work, PyExc_TypeError,
+                         "it is not a tuple of months, days and nanoseconds");
     }
     bow_interval span = {0};
     if (!read_interval(work, &span, value->object)) {

@@ -140,7 +140,8 @@ static void copy_values(char *out, const numpy_form *form, const bow_array *valu
         memcpy(out, values->buffers[0], (size_t)(count * form->item_size));
     } else if (form->is_time) {
         for (int64_t i = 0; i < count; i++) {
-            ((int64_t *)out)[i] = bow_array_is_null(values, i) ? INT64_MIN : bow_array_int(values, i);
+            ((int64_t *)out)[i] =
+                bow_array_is_null(values, i) ? INT64_MIN : bow_array_int(values, i);
         }
     } else {
         bool is_bits = values->field->layout == BOW_LAYOUT_BITS;
@@ -222,11 +223,10 @@ static PyObject *typed_array(job *work, PyObject *numpy, const bow_table *column
     if (form->is_time && form->field->width == 8 && !check_no_nat(work, column, form)) {
         return NULL;
     }
-    PyObject *buffer =
-        column->n_chunks == 1 && is_stored_as(form)
-            ? share_values(work, values_under_lists(column->chunks[0]),
-                           column->length * form->row_size)
-            : copy_chunks(work, column, form, form->item_size, copy_values);
+    PyObject *buffer = column->n_chunks == 1 && is_stored_as(form)
+                           ? share_values(work, values_under_lists(column->chunks[0]),
+                                          column->length * form->row_size)
+                           : copy_chunks(work, column, form, form->item_size, copy_values);
     PyObject *array = array_over(numpy, buffer, form->dtype, form);
     if (array && form->has_nulls && !form->is_time) {
         PyObject *masked = job_import(work, NUMPY_MASKED_ARRAY_CLASS);

@@ -34,7 +34,7 @@ static PyObject *table_to_list(job *work, const bow_table *table, int64_t member
     const bow_field *field = member < 0 ? table->field : &table->field->children[member];
     decoder root = {0};
     PyObject *list = empty_list(table->length);
-    if (list && !decoder_init(work, &root, field, table->length)) {
+    if (list && !decoder_prepare(work, &root, field, table->length)) {
         Py_CLEAR(list);
     }
     if (list && !fill_from_chunks(work, &root, table, member, PySequence_Fast_ITEMS(list))) {
@@ -56,17 +56,17 @@ PyObject *values_to_list(module_state *state, const bow_table *column) {
     return list;
 }
 
-PyObject *value_to_object(module_state *state, const bow_array *array, int64_t row) {
+PyObject *value_to_object(module_state *state, const bow_table *column, int64_t row) {
     job work;
     job_begin(&work, state);
-    bow_slot slot = {array, row};
+    bow_slot slot = bow_table_locate(column, row);
     decoder root = {0};
     PyObject *value = NULL;
-    if (!decoder_init(&work, &root, array->field, 1) ||
+    if (!decoder_prepare(&work, &root, column->field, 1) ||
         !decode(&work, &root, slot.array, (bow_range){slot.index, 1}, &value)) {
         Py_CLEAR(value);
         work.row = row;
-        blame_column(&work, array->field->name);
+        blame_column(&work, column->field->name);
     }
     decoder_clear(&root);
     job_end(&work);
