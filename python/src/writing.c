@@ -63,6 +63,11 @@ static int resize_output(bytes_output *self, size_t capacity) {
     return self->bytes ? 0 : -1;
 }
 
+/* With its header, since a block that got advice only in part can no longer be moved. */
+static void prepare_output(const bytes_output *self) {
+    bow_memory_prepare(self->bytes, sizeof(PyBytesObject) + self->capacity);
+}
+
 static bow_status extend_output(void **out, void *context, size_t size, bow_error *error) {
     bytes_output *self = context;
     if (size > self->capacity - self->size) {
@@ -77,7 +82,7 @@ static bow_status extend_output(void **out, void *context, size_t size, bow_erro
         if (status != BOW_OK) {
             return status;
         }
-        bow_memory_prepare(self->bytes, self->capacity);
+        prepare_output(self);
     }
     *out = PyBytes_AS_STRING(self->bytes) + self->size;
     self->size += size;
@@ -92,7 +97,7 @@ static PyObject *reader_to_bytes(module_state *state, bow_reader *reader, int64_
         bow_reader_release(reader);
         return NULL;
     }
-    bow_memory_prepare(output.bytes, output.capacity);
+    prepare_output(&output);
     endpoint sink = {.callbacks = {.extend = extend_output, .context = &output}};
     if (write_to_endpoint(state, &sink, reader, options) < 0 ||
         resize_output(&output, output.size) < 0) {
