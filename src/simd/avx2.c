@@ -23,6 +23,10 @@ VEC_INLINE VEC_BYTES VEC(subtract_to_zero)(VEC_BYTES a, VEC_BYTES b) {
     return (VEC_BYTES)_mm256_subs_epu8((__m256i)a, (__m256i)b);
 }
 
+VEC_INLINE VEC_BYTES VEC(max_u32)(VEC_BYTES a, VEC_BYTES b) {
+    return (VEC_BYTES)_mm256_max_epu32((__m256i)a, (__m256i)b);
+}
+
 VEC_INLINE void VEC(look_back)(VEC_BYTES out[3], VEC_BYTES v, VEC_BYTES previous) {
     __m256i back_16 = _mm256_permute2x128_si256((__m256i)previous, (__m256i)v, 0x21);
     out[0] = (VEC_BYTES)_mm256_alignr_epi8((__m256i)v, back_16, 15);

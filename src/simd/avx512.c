@@ -25,6 +25,10 @@ VEC_INLINE VEC_BYTES VEC(subtract_to_zero)(VEC_BYTES a, VEC_BYTES b) {
     return (VEC_BYTES)_mm512_subs_epu8((__m512i)a, (__m512i)b);
 }
 
+VEC_INLINE VEC_BYTES VEC(max_u32)(VEC_BYTES a, VEC_BYTES b) {
+    return (VEC_BYTES)_mm512_max_epu32((__m512i)a, (__m512i)b);
+}
+
 VEC_INLINE void VEC(look_back)(VEC_BYTES out[3], VEC_BYTES v, VEC_BYTES previous) {
     __m512i back_16 = _mm512_alignr_epi64((__m512i)v, (__m512i)previous, 6);
     out[0] = (VEC_BYTES)_mm512_alignr_epi8((__m512i)v, back_16, 15);

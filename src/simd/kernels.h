@@ -14,6 +14,16 @@
 /* In this order, so that the greater of two kinds is the kind of both texts together. */
 typedef enum bow_text_kind { BOW_TEXT_ASCII, BOW_TEXT_UTF8, BOW_TEXT_INVALID } bow_text_kind;
 
+/* Of some stored views, with each member read as unsigned. An end wraps only if the offset or the
+ * size is negative, and then `greatest_part` is above INT32_MAX. */
+typedef struct bow_view_bounds {
+    uint32_t least_buffer;
+    uint32_t greatest_buffer;
+    uint32_t least_offset;
+    uint32_t greatest_end;
+    uint32_t greatest_part; /* offset or size */
+} bow_view_bounds;
+
 typedef struct bow_kernel_table {
     const char *name;
 
@@ -59,6 +69,9 @@ typedef struct bow_kernel_table {
      * the others, which include any with a negative size. */
     bool (*check_inline_views)(uint64_t *stored, const bow_view *views, uint64_t valid,
                                int64_t count, bool is_text);
+
+    /* Measures the aligned views whose bit is set in `stored`, which is not 0. */
+    void (*measure_views)(bow_view_bounds *bounds, const bow_view *views, uint64_t stored);
 } bow_kernel_table;
 
 /* The tables that this processor can run, from scalar at 0 to the best; NULL after the last. */

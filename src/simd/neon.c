@@ -23,6 +23,10 @@ VEC_INLINE VEC_BYTES VEC(subtract_to_zero)(VEC_BYTES a, VEC_BYTES b) {
     return (VEC_BYTES)vqsubq_u8((uint8x16_t)a, (uint8x16_t)b);
 }
 
+VEC_INLINE VEC_BYTES VEC(max_u32)(VEC_BYTES a, VEC_BYTES b) {
+    return (VEC_BYTES)vmaxq_u32((uint32x4_t)a, (uint32x4_t)b);
+}
+
 VEC_INLINE void VEC(look_back)(VEC_BYTES out[3], VEC_BYTES v, VEC_BYTES previous) {
     out[0] = (VEC_BYTES)vextq_u8((uint8x16_t)previous, (uint8x16_t)v, 15);
     out[1] = (VEC_BYTES)vextq_u8((uint8x16_t)previous, (uint8x16_t)v, 14);

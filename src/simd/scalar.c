@@ -1,5 +1,4 @@
 /* The kernels in portable C. */
-#include "base/utf8.h"
 #include "simd/levels.h"
 
 #define SCALAR_HIGH_BITS UINT64_C(0x8080808080808080)
@@ -31,24 +30,67 @@ static int64_t scalar_count_bits(const uint8_t *bits, int64_t n_bits) {
     return bow_count_bits_by_word(bits, n_bits);
 }
 
+/* UTF-8 as an automaton without branches. A state is a shift, and a byte's entry holds, at each
+ * state's shift, the state that follows. Any move that is not listed leads to STATE_REJECT. */
+enum {
+    STATE_REJECT = 0,
+    STATE_WHOLE = 6,
+    STATE_NEEDS_1 = 12,
+    STATE_NEEDS_2 = 18,
+    STATE_NEEDS_3 = 24,
+    STATE_AFTER_E0 = 30,
+    STATE_AFTER_ED = 36,
+    STATE_AFTER_F0 = 42,
+    STATE_AFTER_F4 = 48,
+};
+
+#define STATE_MOVE(from, to) ((uint64_t)STATE_##to << STATE_##from)
+#define STATE_CONTINUES                                                                            \
+    (STATE_MOVE(NEEDS_1, WHOLE) | STATE_MOVE(NEEDS_2, NEEDS_1) | STATE_MOVE(NEEDS_3, NEEDS_2))
+
+static const uint64_t scalar_utf8_moves[256] = {
+    [0x00 ... 0x7F] = STATE_MOVE(WHOLE, WHOLE),
+    [0x80 ... 0x8F] =
+        STATE_CONTINUES | STATE_MOVE(AFTER_ED, NEEDS_1) | STATE_MOVE(AFTER_F4, NEEDS_2),
+    [0x90 ... 0x9F] =
+        STATE_CONTINUES | STATE_MOVE(AFTER_ED, NEEDS_1) | STATE_MOVE(AFTER_F0, NEEDS_2),
+    [0xA0 ... 0xBF] =
+        STATE_CONTINUES | STATE_MOVE(AFTER_E0, NEEDS_1) | STATE_MOVE(AFTER_F0, NEEDS_2),
+    [0xC2 ... 0xDF] = STATE_MOVE(WHOLE, NEEDS_1),
+    [0xE0] = STATE_MOVE(WHOLE, AFTER_E0),
+    [0xE1 ... 0xEC] = STATE_MOVE(WHOLE, NEEDS_2),
+    [0xED] = STATE_MOVE(WHOLE, AFTER_ED),
+    [0xEE ... 0xEF] = STATE_MOVE(WHOLE, NEEDS_2),
+    [0xF0] = STATE_MOVE(WHOLE, AFTER_F0),
+    [0xF1 ... 0xF3] = STATE_MOVE(WHOLE, NEEDS_3),
+    [0xF4] = STATE_MOVE(WHOLE, AFTER_F4),
+};
+
+static inline bool scalar_block_is_ascii(const uint8_t *bytes) {
+    uint64_t seen = bow_load_le64(bytes) | bow_load_le64(bytes + 8) | bow_load_le64(bytes + 16) |
+                    bow_load_le64(bytes + 24);
+    return !(seen & SCALAR_HIGH_BITS);
+}
+
 static bow_text_kind scalar_check_utf8(const void *text, int64_t size) {
     const uint8_t *bytes = text;
-    bow_text_kind kind = BOW_TEXT_ASCII;
-    for (int64_t at = 0; at < size;) {
-        if (bytes[at] < 0x80) {
-            bool whole_word = size - at >= 8 && !(bow_load_le64(bytes + at) & SCALAR_HIGH_BITS);
-            at += whole_word ? 8 : 1;
+    uint64_t state = STATE_WHOLE;
+    uint8_t seen = 0;
+    for (int64_t start = 0; start < size; start += 32) {
+        int64_t end = bow_min(start + 32, size);
+        if (end - start == 32 && (state & 63) == STATE_WHOLE &&
+            scalar_block_is_ascii(bytes + start)) {
             continue;
         }
-        uint32_t code_point;
-        int length = bow_utf8_decode(&code_point, bytes + at, (size_t)(size - at));
-        if (length == 0) {
-            return BOW_TEXT_INVALID;
+        for (int64_t at = start; at < end; at++) {
+            state = scalar_utf8_moves[bytes[at]] >> (state & 63);
+            seen |= bytes[at];
         }
-        kind = BOW_TEXT_UTF8;
-        at += length;
     }
-    return kind;
+    if ((state & 63) != STATE_WHOLE) {
+        return BOW_TEXT_INVALID;
+    }
+    return seen < 0x80 ? BOW_TEXT_ASCII : BOW_TEXT_UTF8;
 }
 
 static void scalar_copy_masked(void *to, const void *from, int32_t width, const uint8_t *keep,
@@ -171,6 +213,22 @@ static bool scalar_check_inline_views(uint64_t *stored, const bow_view *views, u
     return true;
 }
 
+static void scalar_measure_views(bow_view_bounds *bounds, const bow_view *views, uint64_t stored) {
+    bow_view_bounds seen = {.least_buffer = UINT32_MAX, .least_offset = UINT32_MAX};
+    for (; stored; stored &= stored - 1) {
+        const bow_view *view = &views[__builtin_ctzll(stored)];
+        uint32_t buffer = (uint32_t)view->stored.buffer;
+        uint32_t offset = (uint32_t)view->stored.offset;
+        uint32_t size = (uint32_t)view->stored.size;
+        seen.least_buffer = (uint32_t)bow_min(seen.least_buffer, buffer);
+        seen.greatest_buffer = (uint32_t)bow_max(seen.greatest_buffer, buffer);
+        seen.least_offset = (uint32_t)bow_min(seen.least_offset, offset);
+        seen.greatest_end = (uint32_t)bow_max(seen.greatest_end, offset + size);
+        seen.greatest_part = (uint32_t)bow_max(seen.greatest_part, bow_max(offset, size));
+    }
+    *bounds = seen;
+}
+
 const bow_kernel_table bow_scalar_kernels = {
     .name = "scalar",
     .count_bits = scalar_count_bits,
@@ -184,4 +242,5 @@ const bow_kernel_table bow_scalar_kernels = {
     .all_at_most = scalar_all_at_most,
     .ranges_fit = scalar_ranges_fit,
     .check_inline_views = scalar_check_inline_views,
+    .measure_views = scalar_measure_views,
 };

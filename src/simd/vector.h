@@ -13,6 +13,7 @@
  *   any_high(v)                   whether any byte is 0x80 or more
  *   lookup(table, indices)        the bytes at indices below 16, within each 16 bytes
  *   subtract_to_zero(a, b)        of unsigned bytes, saturating
+ *   max_u32(a, b)                 of unsigned 32-bit lanes
  *   look_back(out, v, previous)   the bytes 1, 2 and 3 places before each of `v`
  *   load_part(from, size)         fewer bytes than a vector, and then zeros
  *

@@ -179,6 +179,7 @@ const bow_kernel_table VEC(kernels) = {
     .all_at_most = VEC(all_at_most),
     .ranges_fit = VEC(ranges_fit),
     .check_inline_views = VEC(check_inline_views),
+    .measure_views = VEC(measure_views),
 };
 
 /* The next level may follow in the same translation unit. */

@@ -4,13 +4,11 @@ VEC_INLINE VEC_BYTES VEC(high_nibbles)(VEC_BYTES v) {
     return (VEC_BYTES)((VEC_OF(uint16_t))v >> 4) & 0x0F;
 }
 
-/* Not zero where a byte of `v` cannot follow the ones before it. */
-VEC_INLINE VEC_BYTES VEC(utf8_faults)(VEC_BYTES v, VEC_BYTES previous) {
+/* Not zero where a byte of `v` cannot follow the bytes that are 1, 2 and 3 places back. */
+VEC_INLINE VEC_BYTES VEC(utf8_faults)(VEC_BYTES v, const VEC_BYTES back[3]) {
     static const uint8_t first_high[VEC_WIDEST] = UTF8_TABLE(UTF8_FIRST_HIGH);
     static const uint8_t first_low[VEC_WIDEST] = UTF8_TABLE(UTF8_FIRST_LOW);
     static const uint8_t second_high[VEC_WIDEST] = UTF8_TABLE(UTF8_SECOND_HIGH);
-    VEC_BYTES back[3];
-    VEC(look_back)(back, v, previous);
     VEC_BYTES broken = VEC(lookup)(VEC(load)(first_high), VEC(high_nibbles)(back[0])) &
                        VEC(lookup)(VEC(load)(first_low), back[0] & 0x0F) &
                        VEC(lookup)(VEC(load)(second_high), VEC(high_nibbles)(v));
@@ -20,15 +18,27 @@ VEC_INLINE VEC_BYTES VEC(utf8_faults)(VEC_BYTES v, VEC_BYTES previous) {
     return broken ^ (is_third_or_fourth & UTF8_TWO_CONTINUATIONS);
 }
 
+VEC_INLINE VEC_BYTES VEC(utf8_faults_after)(VEC_BYTES v, VEC_BYTES previous) {
+    VEC_BYTES back[3];
+    VEC(look_back)(back, v, previous);
+    return VEC(utf8_faults)(v, back);
+}
+
+/* Where the bytes before `at` may be read, loading them spares the units that shuffle. */
+VEC_INLINE VEC_BYTES VEC(utf8_faults_at)(const uint8_t *at) {
+    VEC_BYTES back[3] = {VEC(load)(at - 1), VEC(load)(at - 2), VEC(load)(at - 3)};
+    return VEC(utf8_faults)(VEC(load)(at), back);
+}
+
 /* The end of a text: fewer than four vectors. The zeros after it expose a cut character. */
 VEC_INLINE VEC_BYTES VEC(utf8_tail_faults)(const uint8_t *at, const uint8_t *end,
                                            VEC_BYTES previous) {
     VEC_BYTES faults = {0};
     for (; end - at >= VEC_SIZE; at += VEC_SIZE) {
-        faults |= VEC(utf8_faults)(VEC(load)(at), previous);
+        faults |= VEC(utf8_faults_after)(VEC(load)(at), previous);
         previous = VEC(load)(at);
     }
-    return faults | VEC(utf8_faults)(VEC(load_part)(at, end - at), previous);
+    return faults | VEC(utf8_faults_after)(VEC(load_part)(at, end - at), previous);
 }
 
 /* Checks from `at`, which follows ASCII, where a byte that is not ASCII is known to come. */
@@ -42,8 +52,11 @@ VEC_KERNEL __attribute__((noinline)) bow_text_kind VEC(check_beyond_ascii)(const
         VEC_BYTES c = VEC(load)(at + 2 * VEC_SIZE);
         VEC_BYTES d = VEC(load)(at + 3 * VEC_SIZE);
         if (VEC(any_high)(previous | a | b | c | d)) {
-            faults |= VEC(utf8_faults)(a, previous) | VEC(utf8_faults)(b, a) |
-                      VEC(utf8_faults)(c, b) | VEC(utf8_faults)(d, c);
+            faults |= VEC(utf8_faults_after)(a, previous);
+#pragma GCC unroll 1
+            for (int i = 1; i < 4; i++) {
+                faults |= VEC(utf8_faults_at)(at + i * VEC_SIZE);
+            }
         }
         previous = d;
     }
@@ -58,7 +71,8 @@ VEC_KERNEL bow_text_kind VEC(check_utf8)(const void *text, int64_t size) {
         if (!VEC(any_high)(v)) {
             return BOW_TEXT_ASCII;
         }
-        return VEC(any)(VEC(utf8_faults)(v, (VEC_BYTES){0})) ? BOW_TEXT_INVALID : BOW_TEXT_UTF8;
+        return VEC(any)(VEC(utf8_faults_after)(v, (VEC_BYTES){0})) ? BOW_TEXT_INVALID
+                                                                   : BOW_TEXT_UTF8;
     }
     const uint8_t *end = at + size;
     for (; end - at >= 4 * VEC_SIZE; at += 4 * VEC_SIZE) {
@@ -107,4 +121,40 @@ VEC_KERNEL bool VEC(check_inline_views)(uint64_t *stored, const bow_view *views,
     return !VEC(any)(padding) &&
            (!is_text || !VEC(any_high)(seen) ||
             VEC(check_beyond_ascii)(text, text + count * sizeof(bow_view)) != BOW_TEXT_INVALID);
+}
+
+/* The greatest of one 32-bit member, across the views in a vector. */
+VEC_INLINE uint32_t VEC(greatest_member)(VEC_BYTES views, int member) {
+    int64_t greatest = 0;
+    for (int i = member; i < VEC_SIZE / 4; i += 4) {
+        greatest = bow_max(greatest, ((VEC_OF(uint32_t))views)[i]);
+    }
+    return (uint32_t)greatest;
+}
+
+VEC_KERNEL void VEC(measure_views)(bow_view_bounds *bounds, const bow_view *views,
+                                   uint64_t stored) {
+    enum { SIZE, PREFIX, BUFFER, OFFSET };
+    const VEC_BYTES size_bytes = VEC(splat)(0x03020100, 4);
+    int64_t count = 64 - __builtin_clzll(stored);
+    VEC_BYTES greatest = {0};
+    VEC_BYTES greatest_plus_size = {0};
+    VEC_BYTES greatest_complement = {0};
+    for (int64_t i = 0; i < count; i += VEC_SIZE / 16) {
+        VEC_BYTES all = VEC(load_lanes)(views, 16, i, count);
+        VEC_BYTES v = VEC(keep_lanes)(all, stored >> i, 16);
+        greatest = VEC(max_u32)(greatest, v);
+        greatest_plus_size =
+            VEC(max_u32)(greatest_plus_size, VEC(add)(v, VEC(lookup)(v, size_bytes), 4));
+        greatest_complement =
+            VEC(max_u32)(greatest_complement, VEC(keep_lanes)(~all, stored >> i, 16));
+    }
+    *bounds = (bow_view_bounds){
+        .least_buffer = ~VEC(greatest_member)(greatest_complement, BUFFER),
+        .greatest_buffer = VEC(greatest_member)(greatest, BUFFER),
+        .least_offset = ~VEC(greatest_member)(greatest_complement, OFFSET),
+        .greatest_end = VEC(greatest_member)(greatest_plus_size, OFFSET),
+        .greatest_part = (uint32_t)bow_max(VEC(greatest_member)(greatest, SIZE),
+                                           VEC(greatest_member)(greatest, OFFSET)),
+    };
 }

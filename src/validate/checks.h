@@ -8,6 +8,9 @@
 #include "array/block.h"
 #include "simd/kernels.h"
 
+/* As signed bytes, UTF-8's continuations are the ones below this. */
+enum { BOW_UTF8_LEAST_START = -64 };
+
 /* Checks some rows of one node, whose shape is sound. `rows` starts at a multiple
  * of 64, so that threads can take a part each. */
 typedef bow_status bow_rows_check(const bow_array *node, bow_range rows, bow_error *error);

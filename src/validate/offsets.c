@@ -53,11 +53,9 @@ bow_status bow_check_each_text(const bow_array *node, bow_range rows, bow_error 
 /* Whether none of `count` offsets, which are all inside `text`, points at a continuation byte. */
 BOW_SPECIALIZE bool offsets_start_characters(const int8_t *text, const void *offsets, int32_t width,
                                              int64_t count) {
-    /* As signed bytes, the continuations are the ones below this. */
-    enum { LEAST_START = -64 };
 #pragma GCC unroll 8
     for (int64_t i = 0; i < count; i++) {
-        if (text[bow_int_at(offsets, width, i)] < LEAST_START) {
+        if (text[bow_int_at(offsets, width, i)] < BOW_UTF8_LEAST_START) {
             return false;
         }
     }

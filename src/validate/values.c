@@ -3,19 +3,53 @@
 
 enum { STRICT_SECONDS_PER_DAY = 86400, STRICT_MILLISECONDS_PER_DAY = 86400000 };
 
+/* Whether the magnitude of a decimal is above `most`. This is a subtraction, in which the borrow
+ * that comes in turns a negative value's complement into its negation. */
+BOW_SPECIALIZE bool decimal_exceeds(const void *values, int32_t width, int64_t row,
+                                    const bow_decimal *most) {
+    int n_words = (width + 7) / 8;
+    uint64_t words[4];
+    for (int i = 0; i < n_words; i++) {
+        int64_t index = row * n_words + (BOW_HOST_IS_BIG_ENDIAN ? n_words - 1 - i : i);
+        words[i] = (uint64_t)bow_int_at(values, width / n_words, index);
+    }
+    bool borrow = words[n_words - 1] >> 63;
+    uint64_t sign = -(uint64_t)borrow;
+    for (int i = 0; i < n_words; i++) {
+        uint64_t word = words[i] ^ sign;
+        borrow = (word > most->words[i]) | ((word == most->words[i]) & borrow);
+    }
+    return borrow;
+}
+
+BOW_SPECIALIZE int64_t find_long_decimal(const bow_array *node, int32_t width, bow_decimal most) {
+    int64_t row = 0;
+    while (row < node->length && (!decimal_exceeds(node->buffers[0], width, row, &most) ||
+                                  bow_array_is_null(node, row))) {
+        row++;
+    }
+    return row;
+}
+
 static bow_status check_decimals(const bow_array *node, bow_error *error) {
     int32_t precision = node->field->type.precision;
-    for (int64_t row = 0; row < node->length; row++) {
-        if (!bow_array_is_null(node, row) &&
-            !bow_decimal_fits(bow_array_decimal(node, row), precision)) {
-            char digits[BOW_DECIMAL_DIGITS];
-            bow_decimal_print(digits, bow_array_decimal(node, row));
-            return BOW_FAIL_AT_ROW(
-                error, row, "the unscaled decimal %s has more digits than its precision, %" PRId32,
-                digits, precision);
-        }
+    char digits[BOW_DECIMAL_DIGITS];
+    bow_decimal most;
+    bow_decimal_parse(&most, (bow_string){memset(digits, '9', sizeof digits), (size_t)precision});
+    int64_t row = 0;
+    switch (node->field->width) {
+    case 4: row = find_long_decimal(node, 4, most); break;
+    case 8: row = find_long_decimal(node, 8, most); break;
+    case 16: row = find_long_decimal(node, 16, most); break;
+    default: row = find_long_decimal(node, 32, most); break;
     }
-    return BOW_OK;
+    if (row == node->length) {
+        return BOW_OK;
+    }
+    bow_decimal_print(digits, bow_array_decimal(node, row));
+    return BOW_FAIL_AT_ROW(error, row,
+                           "the unscaled decimal %s has more digits than its precision, %" PRId32,
+                           digits, precision);
 }
 
 static bow_status check_times(const bow_array *node, bow_error *error) {

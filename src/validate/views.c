@@ -1,48 +1,8 @@
-/* String and binary views.
- *
- * Views may overlap and repeat, so checking the text of each could take quadratic time; and they
- * may use little of their buffers, so checking those whole could take any time. Instead, values
- * that lie end to end are joined into a span. A span is checked at once if it is short or lies past
- * all earlier ones. The rest are put off, sorted, and checked with each byte read once. */
-#include "validate/checks.h"
+/* String and binary views: lengths, padding, bounds and prefixes. */
+#include "validate/views.h"
 
-#include "base/utf8.h"
-
-#include <stdlib.h>
-
-enum {
-    /* A span is checked while the look at its prefixes has left it in the cache. */
-    VIEW_SPAN_BYTES = 16 << 10,
-    /* Reading this much again for each row is still linear, and cheaper than sorting. */
-    VIEW_REREAD_BYTES = 1024,
-};
-
-/* The buffer's index above a 32-bit offset, so that one number orders all of an array's bytes. An
- * offset and a size are each below 2^31, so an end never carries into the index. */
-typedef uint64_t view_position;
-
-/* Each value in a span is known to start with a byte that is not a continuation. */
-typedef struct view_span {
-    view_position start;
-    view_position end;
-    int64_t first_row;
-} view_span;
-
-typedef struct view_checker {
-    const bow_array *node;
-    const bow_kernel_table *kernels;
-    view_position furthest; /* the end of all the spans so far */
-    bow_buffer put_off;     /* of view_span */
-} view_checker;
-
-static inline view_position position_of_view(const bow_view *view) {
-    return (uint64_t)(uint32_t)view->stored.buffer << 32 | (uint32_t)view->stored.offset;
-}
-
-static inline const uint8_t *byte_at_position(const bow_array *node, view_position position) {
-    const bow_string *buffers = node->buffers[1];
-    return (const uint8_t *)buffers[position >> 32].data + (uint32_t)position;
-}
+/* The text of a block is checked while the look at its prefixes has left it in the cache. */
+enum { VIEW_BLOCK_ROWS = 1024 };
 
 /* ---- Saying what is wrong ---- */
 
@@ -83,9 +43,9 @@ static bow_status explain_stored_view(const bow_array *node, const bow_view *vie
     return BOW_OK;
 }
 
-/* Finds the first faulty view from `row` on, where one is known to be near. */
+/* Finds the faulty view in the group of 64 from `row`. */
 BOW_COLD static bow_status fail_views(const bow_array *node, int64_t row, bow_error *error) {
-    for (; row < node->length; row++) {
+    for (int64_t end = bow_min(row + 64, node->length); row < end; row++) {
         const bow_view *view = bow_slots_from(node, 0, row);
         if (bow_array_is_null(node, row)) {
             continue;
@@ -104,122 +64,119 @@ BOW_COLD static bow_status fail_views(const bow_array *node, int64_t row, bow_er
     return BOW_FAIL(error, BOW_INVALID, "the views changed while they were being checked");
 }
 
-/* ---- Spans of text ---- */
+/* ---- Scanning ---- */
 
-static inline bool is_text_between(const view_checker *checker, view_position start,
-                                   view_position end) {
-    return checker->kernels->check_utf8(byte_at_position(checker->node, start),
-                                        (int64_t)(end - start)) != BOW_TEXT_INVALID;
-}
-
-static bow_status close_view_span(view_checker *checker, view_span span, bow_error *error) {
-    if (span.start == span.end) {
-        return BOW_OK;
-    }
-    if (span.start >= checker->furthest) {
-        checker->furthest = span.end;
-    } else if (span.end - span.start > VIEW_REREAD_BYTES) {
-        return bow_buffer_append(&checker->put_off, &span, sizeof span, error);
-    }
-    return is_text_between(checker, span.start, span.end)
-               ? BOW_OK
-               : fail_views(checker->node, span.first_row, error);
-}
-
-static int compare_view_spans(const void *a, const void *b) {
-    const view_span *left = a;
-    const view_span *right = b;
-    if (left->start != right->start) {
-        return left->start < right->start ? -1 : 1;
-    }
-    return (left->first_row > right->first_row) - (left->first_row < right->first_row);
-}
-
-static bow_status check_spans_put_off(const view_checker *checker, bow_error *error) {
-    view_span *spans = (view_span *)checker->put_off.data;
-    size_t count = checker->put_off.size / sizeof *spans;
-    qsort(spans, count, sizeof *spans, compare_view_spans);
-    /* The bytes from a span's start up to here are whole characters. */
-    view_position covered = 0;
-    for (size_t i = 0; i < count; i++) {
-        view_span span = spans[i];
-        bool is_sound = true;
-        if (span.end < covered) {
-            is_sound = !bow_utf8_is_continuation(*byte_at_position(checker->node, span.end));
-        } else {
-            is_sound =
-                is_text_between(checker, span.start > covered ? span.start : covered, span.end);
-            covered = span.end;
+/* Checks the bounds and prefixes of the views whose bits are in `stored`, and adds text to
+ * `extent`. No branch waits for a value's bytes, so that scattered ones are fetched together. */
+BOW_SPECIALIZE bool stored_views_are_sound(bow_view_extent *extent, const bow_array *node,
+                                           const bow_view *views, uint64_t stored, bool is_text) {
+    const bow_string *buffers = node->buffers[1];
+    uint32_t n_buffers = (uint32_t)bow_min(node->data_size, INT32_MAX);
+    bow_view_extent seen = *extent;
+    uint32_t differences = 0;
+    for (; stored; stored &= stored - 1) {
+        const bow_view *view = &views[__builtin_ctzll(stored)];
+        uint32_t index = (uint32_t)view->stored.buffer;
+        uint32_t offset = (uint32_t)view->stored.offset;
+        uint32_t size = (uint32_t)view->stored.size;
+        uint32_t end = offset + size;
+        if (BOW_UNLIKELY(index >= n_buffers || (offset | size) > INT32_MAX ||
+                         end > buffers[index].size)) {
+            return false;
         }
-        if (!is_sound) {
-            return fail_views(checker->node, span.first_row, error);
+        const char *data = buffers[index].data;
+        uint32_t prefix = bow_load_le32(view->stored.prefix);
+        differences |= prefix ^ bow_load_le32(data + offset);
+        if (is_text) {
+            int8_t after = BOW_LIKELY(end < buffers[index].size) ? (int8_t)data[end] : 0;
+            bow_view_position start = bow_position_of_view(view);
+            bow_widen_extent(&seen, (bow_view_extent){start, start + size, 1,
+                                                      (int8_t)bow_min((int8_t)prefix, after)});
+        }
+    }
+    *extent = seen;
+    return differences == 0;
+}
+
+/* The same for the usual group, which lies in one buffer and stops short of its end, so that bounds
+ * are checked once. False means only that the general loop must decide. */
+BOW_SPECIALIZE bool usual_views_are_sound(bow_view_extent *extent, const bow_array *node,
+                                          const bow_view *views, uint64_t stored, bool is_text) {
+    const bow_string *buffers = node->buffers[1];
+    bow_view_bounds bounds;
+    bow_kernels()->measure_views(&bounds, views, stored);
+    uint32_t index = bounds.least_buffer;
+    if (index != bounds.greatest_buffer || index >= bow_min(node->data_size, INT32_MAX) ||
+        bounds.greatest_part > INT32_MAX || bounds.greatest_end >= buffers[index].size) {
+        return false;
+    }
+    const int8_t *data = (const int8_t *)buffers[index].data;
+    int64_t count = 0;
+    for (; stored; stored &= stored - 1, count++) {
+        const bow_view *view = &views[(unsigned)__builtin_ctzll(stored)];
+        const int8_t *value = data + view->stored.offset;
+        if (memcmp(view->stored.prefix, value, 4) != 0 ||
+            (is_text && (value[0] < BOW_UTF8_LEAST_START ||
+                         value[view->stored.size] < BOW_UTF8_LEAST_START))) {
+            return false;
+        }
+    }
+    bow_view_position base = (uint64_t)index << 32;
+    bow_widen_extent(extent, (bow_view_extent){base + bounds.least_offset,
+                                               base + bounds.greatest_end, count, 0});
+    return true;
+}
+
+BOW_SPECIALIZE bool view_group_is_sound(bow_view_extent *extent, const bow_array *node,
+                                        const bow_view *views, uint64_t stored, bool is_text) {
+    if (stored & (stored - 1)) {
+        /* The last value is the likeliest to end its buffer. */
+        uint64_t last = UINT64_C(1) << (63 - __builtin_clzll(stored));
+        if (usual_views_are_sound(extent, node, views, stored ^ last, is_text)) {
+            stored = last;
+        }
+    }
+    return stored_views_are_sound(extent, node, views, stored, is_text);
+}
+
+BOW_SPECIALIZE bow_status scan_views(bow_view_extent *extent, const bow_array *node, bow_range rows,
+                                     bool is_text, bow_error *error) {
+    const bow_kernel_table *kernels = bow_kernels();
+    for (int64_t group = rows.start; group < bow_range_end(rows); group += 64) {
+        const bow_view *views = (const bow_view *)node->buffers[0] + group;
+        int64_t count = bow_min(64, bow_range_end(rows) - group);
+        uint64_t valid = node->validity ? bow_bits_load(node->validity, group, count) : UINT64_MAX;
+        uint64_t stored = 0;
+        if (!kernels->check_inline_views(&stored, views, valid, count, is_text) ||
+            !view_group_is_sound(extent, node, views, stored, is_text)) {
+            return fail_views(node, group, error);
         }
     }
     return BOW_OK;
 }
 
-/* ---- The views themselves ---- */
-
-static inline bool stored_view_is_sound(const bow_view *view, const bow_string *buffers,
-                                        int64_t n_buffers) {
-    if ((view->stored.size | view->stored.buffer | view->stored.offset) < 0 ||
-        view->stored.buffer >= n_buffers) {
-        return false;
-    }
-    bow_string buffer = buffers[view->stored.buffer];
-    return (uint64_t)view->stored.offset + (uint64_t)view->stored.size <= buffer.size &&
-           memcmp(view->stored.prefix, buffer.data + view->stored.offset, 4) == 0;
-}
-
-BOW_SPECIALIZE bow_status scan_views(view_checker *checker, bow_range rows, bool is_text,
-                                     bow_error *error) {
-    const bow_array *node = checker->node;
-    const bow_view *views = node->buffers[0];
-    const bow_string *buffers = node->buffers[1];
-    int64_t n_buffers = node->data_size;
-    view_span span = {0, 0, rows.start};
-    for (int64_t group = rows.start; group < bow_range_end(rows); group += 64) {
-        int64_t count = bow_min(64, bow_range_end(rows) - group);
-        uint64_t valid = node->validity ? bow_bits_load(node->validity, group, count) : UINT64_MAX;
-        uint64_t stored = 0;
-        if (!checker->kernels->check_inline_views(&stored, views + group, valid, count, is_text)) {
-            return fail_views(node, group, error);
-        }
-        for (; stored; stored &= stored - 1) {
-            int64_t row = group + __builtin_ctzll(stored);
-            const bow_view *view = &views[row];
-            if (BOW_UNLIKELY(!stored_view_is_sound(view, buffers, n_buffers) ||
-                             (is_text && bow_utf8_is_continuation(view->stored.prefix[0])))) {
-                return fail_views(node, row, error);
-            }
-            view_position start = position_of_view(view);
-            if (is_text && start != span.end) {
-                BOW_TRY(close_view_span(checker, span, error));
-                span = (view_span){start, start, row};
-            }
-            span.end = start + (uint32_t)view->stored.size;
-        }
-        if (is_text && span.end - span.start >= VIEW_SPAN_BYTES) {
-            BOW_TRY(close_view_span(checker, span, error));
-            span.start = span.end;
-        }
-        if (span.start == span.end) {
-            span.first_row = group + count;
+static bow_status check_text_views(const bow_array *node, bow_range rows, bow_error *error) {
+    int64_t end = bow_range_end(rows);
+    bow_view_extent unproven = BOW_EMPTY_EXTENT;
+    bow_range unproven_rows = {rows.start, 0};
+    for (int64_t start = rows.start; start < end; start += VIEW_BLOCK_ROWS) {
+        bow_range block = {start, bow_min(VIEW_BLOCK_ROWS, end - start)};
+        bow_view_extent extent = BOW_EMPTY_EXTENT;
+        BOW_TRY(scan_views(&extent, node, block, true, error));
+        if (!bow_extent_proves_text(node, extent)) {
+            unproven_rows.start = unproven.count > 0 ? unproven_rows.start : start;
+            unproven_rows.length = bow_range_end(block) - unproven_rows.start;
+            bow_widen_extent(&unproven, extent);
         }
     }
-    return is_text ? close_view_span(checker, span, error) : BOW_OK;
+    /* Shuffled views are sparse in each block, but dense in all of them together. */
+    return bow_extent_proves_text(node, unproven)
+               ? BOW_OK
+               : bow_check_stored_text(node, unproven_rows, error);
 }
 
 bow_status bow_check_views(const bow_array *node, bow_range rows, bow_error *error) {
-    view_checker checker = {.node = node, .kernels = bow_kernels()};
-    if (!bow_type_is_text(node->field->type.id)) {
-        return scan_views(&checker, rows, false, error);
-    }
-    checker.put_off.allocator = *bow_array_allocator(node);
-    bow_status status = scan_views(&checker, rows, true, error);
-    if (checker.put_off.size > 0) {
-        status = status == BOW_OK ? check_spans_put_off(&checker, error) : status;
-        bow_buffer_release(&checker.put_off);
-    }
-    return status;
+    bow_view_extent unused = BOW_EMPTY_EXTENT;
+    return bow_type_is_text(node->field->type.id) ? check_text_views(node, rows, error)
+                                                  : scan_views(&unused, node, rows, false, error);
 }

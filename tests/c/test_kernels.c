@@ -226,6 +226,27 @@ TEST(inline_views_are_checked) {
     }
 }
 
+TEST(stored_views_are_measured) {
+    for (int round = 0; round < ROUNDS; round++) {
+        int64_t count = 1 + below(64);
+        const bow_view *views = (const bow_view *)guarded(0, count * 16);
+        uint64_t stored =
+            UINT64_C(1) << below(count) | (random_word() >> below(64) & bow_low_bits(count));
+        bow_view_bounds expected;
+        levels[0]->measure_views(&expected, views, stored);
+        FOR_EACH_LEVEL(k) {
+            bow_view_bounds bounds;
+            k->measure_views(&bounds, views, stored);
+            assert_int_equal(memcmp(&bounds, &expected, sizeof bounds), 0);
+        }
+    }
+    const bow_view views[] = {
+        {.stored = {20, {0}, 3, 7}}, {.stored = {-1, {0}, -1, 0}}, {.stored = {13, {0}, 2, 9}}};
+    bow_view_bounds bounds;
+    levels[0]->measure_views(&bounds, views, 0x05);
+    assert_int_equal(memcmp(&bounds, &(bow_view_bounds){2, 3, 7, 27, 20}, sizeof bounds), 0);
+}
+
 /* ---- Values under nulls ---- */
 
 TEST(values_under_nulls_are_cleared_and_found) {
@@ -386,6 +407,7 @@ int main(void) {
         cmocka_unit_test(every_pair_of_bytes_is_judged),
         cmocka_unit_test(characters_are_judged_across_every_boundary),
         cmocka_unit_test(inline_views_are_checked),
+        cmocka_unit_test(stored_views_are_measured),
         cmocka_unit_test(values_under_nulls_are_cleared_and_found),
         cmocka_unit_test(nulls_that_span_bytes_are_found),
         cmocka_unit_test(offsets_are_shifted),

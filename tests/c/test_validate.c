@@ -278,8 +278,8 @@ static bow_view stored_view(const bow_string *data, int32_t buffer, int32_t offs
 
 TEST(views_are_checked) {
     const bow_string data[] = {BOW_STRING("\xFFg123456789abcdé")};
-    bow_view views[2] = {{.inlined = {2, "é"}}};
-    fill(start("string_view"), 2, views, data)->data_size = 1;
+    bow_view views[3] = {{.inlined = {2, "é"}}, {{0}}, stored_view(data, 0, 1, 13)};
+    fill(start("string_view"), 3, views, data)->data_size = 1;
     const bow_view good = stored_view(data, 0, 1, 16);
     const struct {
         bow_view view;
@@ -301,7 +301,9 @@ TEST(views_are_checked) {
         views[1] = cases[i].view;
         mask(root, 0x03);
         assert_refused_from(SAFE, cases[i].words);
-        mask(root, 0x01);
+        mask(root, 0x07);
+        assert_refused_from(SAFE, cases[i].words);
+        mask(root, 0x05);
         assert_valid();
     }
     mask(root, 0x03);
@@ -326,13 +328,14 @@ static bow_string make_cjk(size_t size) {
 }
 
 TEST(views_in_any_arrangement_agree_with_their_values) {
-    enum { LENGTH = 150, CHARACTERS = 20000 };
+    enum { LENGTH = 1100, CHARACTERS = 20000 };
     const bow_string data[] = {make_cjk(3 * CHARACTERS), make_cjk(3 * CHARACTERS)};
-    bow_view views[LENGTH];
+    static bow_view views[LENGTH];
     fill(start("string_view"), LENGTH, views, data)->data_size = 2;
     uint64_t seed = 5;
-    int n_refused = 0;
-    for (int round = 0; round < 600; round++) {
+    for (int round = 0; round < 240; round++) {
+        /* Short arrays use too little of the buffers for those to be checked whole. */
+        root->length = round % 4 < 2 ? LENGTH : 70;
         int32_t buffer = 0;
         int32_t next = 0;
         uint64_t jump_rarity = round % 2 ? 2 : 100;
@@ -347,7 +350,7 @@ TEST(views_in_any_arrangement_agree_with_their_values) {
         }
         assert_ok(validate_with(BOW_VALIDATE_SAFE, 1));
 
-        int64_t victim = (int64_t)test_random(&seed, LENGTH);
+        int64_t victim = (int64_t)test_random(&seed, root->length);
         char *value = (char *)bow_array_bytes(root, victim).data;
         char *middle = value + views[victim].stored.size / 2;
         char kept = *middle;
@@ -359,11 +362,10 @@ TEST(views_in_any_arrangement_agree_with_their_values) {
             break;
         default: views[victim].stored.size--; break;
         }
-        n_refused += validate_with(BOW_VALIDATE_SAFE, 1) == BOW_INVALID;
+        assert_fails(validate_with(BOW_VALIDATE_SAFE, 1), BOW_INVALID, "invalid UTF-8");
         assert_true(round % 5 == 0 || test_error.row == victim);
         *middle = kept;
     }
-    assert_int_equal(n_refused, 600);
     free((void *)data[0].data);
     free((void *)data[1].data);
 }
@@ -387,8 +389,20 @@ static int64_t count_text_bytes_read(void) {
     return text_bytes_read;
 }
 
+TEST(bytes_between_views_may_be_anything) {
+    const bow_string data[] = {BOW_STRING("0123456789abc\x80"
+                                          "0123456789abc-\xFF"
+                                          "0123456789abc")};
+    bow_view views[] = {stored_view(data, 0, 14, 13), stored_view(data, 0, 29, 13),
+                        stored_view(data, 0, 0, 13)};
+    fill(start("string_view"), 2, views, data)->data_size = 1;
+    assert_valid();
+    root->length = 3;
+    assert_valid();
+}
+
 TEST(views_cost_what_they_refer_to) {
-    enum { LENGTH = 2000, SIZE = 300000 };
+    enum { LENGTH = 2000, SIZE = 900000 };
     static bow_view views[LENGTH];
     const bow_string data[] = {make_cjk(2 * SIZE)};
     for (int32_t i = 0; i < LENGTH; i++) {
@@ -413,6 +427,20 @@ TEST(value_rules_are_strict_only) {
     fill(start("decimal128(38, 0)"), 1,
          BOW_HOST_IS_BIG_ENDIAN ? I64(INT64_MIN, 0) : I64(0, INT64_MIN), NULL);
     assert_refused_from(STRICT, "-170141183460469231731687303715884105728");
+
+    /* 10^20 - 1, its negation, and -10^20, each as a low and a high word. */
+    const uint64_t wide[][2] = {{0x6BC75E2D630FFFFF, 5},
+                                {0x9438A1D29CF00001, ~UINT64_C(5)},
+                                {0x9438A1D29CF00000, ~UINT64_C(5)}};
+    uint64_t words[3][4];
+    for (int i = 0; i < 3 * 4; i++) {
+        uint64_t word = i % 4 < 2 ? wide[i / 4][i % 4] : -(wide[i / 4][1] >> 63);
+        words[i / 4][BOW_HOST_IS_BIG_ENDIAN ? 3 - i % 4 : i % 4] = word;
+    }
+    fill(start("decimal256(20, 0)"), 3, words, NULL);
+    assert_refused_from(STRICT, "row 2: the unscaled decimal -100000000000000000000 has");
+    fill(start("decimal64(18, 0)"), 2, I64(999999999999999999, 1000000000000000000), NULL);
+    assert_refused_from(STRICT, "row 1: the unscaled decimal 1000000000000000000 has");
 
     fill(start("time32[ms]"), 3, I32(86399999, -1, 86400000), NULL);
     assert_refused_from(STRICT, "row 1: the time -1 ms is outside a day");
@@ -557,6 +585,7 @@ int main(void) {
         cmocka_unit_test(runs_are_checked),
         cmocka_unit_test(views_are_checked),
         cmocka_unit_test(views_in_any_arrangement_agree_with_their_values),
+        cmocka_unit_test(bytes_between_views_may_be_anything),
         cmocka_unit_test(views_cost_what_they_refer_to),
         cmocka_unit_test(value_rules_are_strict_only),
         cmocka_unit_test(only_reachable_nulls_break_nullability),
