@@ -12,7 +12,30 @@ bool bow_printer_grow(bow_printer *printer, size_t size) {
     return printer->status == BOW_OK;
 }
 
-bool bow_printer_drain(bow_printer *printer) { return printer->sink != NULL; }
+bool bow_printer_drain(bow_printer *printer) {
+    bow_buffer *out = printer->out;
+    if (printer->sink && printer->status == BOW_OK) {
+        printer->status = bow_check_cancelled(printer->options, printer->error);
+    }
+    if (!printer->sink || printer->status != BOW_OK) {
+        return false;
+    }
+    printer->status = bow_sink_write(printer->sink, out->data, (int64_t)out->size, printer->error);
+    out->size = 0;
+    return printer->status == BOW_OK;
+}
+
+bow_status bow_printer_finish_sink(bow_printer *printer) {
+    if (bow_printer_drain(printer)) {
+        printer->status = bow_sink_finish(printer->sink, printer->error);
+    } else if (!printer->sink->rolls_back) {
+        /* What came before a failure is still worth having. */
+        (void)bow_sink_flush(printer->sink, NULL);
+    }
+    bow_sink_release(printer->sink);
+    bow_buffer_release(printer->out);
+    return printer->status;
+}
 
 bow_status bow_printer_end(bow_printer *printer) {
     bow_buffer *out = printer->out;
