@@ -69,6 +69,11 @@ bow_status bow_node_share(bow_array *node, const bow_array *source, bow_range ra
     for (int64_t i = has_run_ends; i < field->n_children; i++) {
         const bow_array *child = &source->children[i];
         bow_range slots = used.length < 0 ? (bow_range){0, child->length} : used;
+        /* An array that was only trusted can be sliced first, and the slice validated. */
+        if (!bow_range_fits(slots.start, slots.length, child->length)) {
+            return BOW_FAIL(error, BOW_INVALID, "an offset is past the %" PRId64 " items",
+                            child->length);
+        }
         BOW_TRY(bow_node_share(bow_node_child(node, i), child, slots, error));
     }
     return BOW_OK;

@@ -157,7 +157,7 @@ static void print_table_row(table_layout *layout, int64_t row) {
     for (int64_t i = 0; i < layout->n_shown; i++) {
         print_table_cell(layout, row, i);
     }
-    if (layout->n_shown < layout->grid.all_columns) {
+    if (layout->n_shown < layout->grid.all_columns && layout->options.width >= TABLE_GAP + 2) {
         pay_blanks(layout);
         bow_print(layout->printer, BOW_ELLIPSIS);
     }
@@ -202,7 +202,12 @@ static void print_table_page(table_layout *layout) {
 static void print_table_footer(table_layout *layout, int64_t rows, bool is_partial) {
     if (is_partial || layout->n_shown < layout->grid.all_columns) {
         set_table_style(layout, TABLE_FAINT);
-        bow_print_grid_shape(layout->printer, &layout->grid, rows, layout->n_shown);
+        bow_printer line = *layout->printer;
+        line.sink = NULL;
+        size_t start = bow_clip_start(&line, layout->grid.cell_width);
+        bow_print_grid_shape(&line, &layout->grid, rows, layout->n_shown);
+        bow_clip_end(&line, start, layout->grid.cell_width);
+        layout->printer->status = line.status;
         set_table_style(layout, TABLE_PLAIN);
         end_table_line(layout);
     }
