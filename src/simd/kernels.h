@@ -74,6 +74,16 @@ typedef struct bow_kernel_table {
     void (*measure_views)(bow_view_bounds *bounds, const bow_view *views, uint64_t stored);
 } bow_kernel_table;
 
+/* For a loop that is reading `size` bytes: asks for the ones a page later. The processor's own
+ * prefetching stops at each page, and while a check is busy with another buffer. This is no read,
+ * so it may name any address. */
+BOW_SPECIALIZE void bow_prefetch_ahead(const void *reading, int size) {
+    for (int at = 0; at < size; at += 64) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not go past its buffer
+        __builtin_prefetch((const void *)((uintptr_t)reading + 4096 + at));
+    }
+}
+
 /* The tables that this processor can run, from scalar at 0 to the best; NULL after the last. */
 const bow_kernel_table *bow_kernels_at_level(int level);
 

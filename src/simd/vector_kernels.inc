@@ -25,6 +25,7 @@ VEC_INLINE bool VEC(run)(VEC(step) * step, VEC(job) job, int64_t count) {
     VEC_BYTES faults = {0};
     int64_t start = 0;
     for (; count - start >= 64; start += 64) {
+        bow_prefetch_ahead((const char *)job.values + start * job.width, 64 * job.width);
         uint64_t bits = job.bitmap ? bow_load_le64(job.bitmap + start / 8) : UINT64_MAX;
 #pragma GCC unroll 8
         for (int64_t i = 0; i < 64; i += lanes) {

@@ -24,8 +24,12 @@ VEC_INLINE VEC_BYTES VEC(utf8_faults_after)(VEC_BYTES v, VEC_BYTES previous) {
     return VEC(utf8_faults)(v, back);
 }
 
-/* Where the bytes before `at` may be read, loading them spares the units that shuffle. */
+/* For a vector that follows another in the text. Loading the bytes before it spares the units that
+ * shuffle, but costs more than that if every load straddles two cache lines. */
 VEC_INLINE VEC_BYTES VEC(utf8_faults_at)(const uint8_t *at) {
+    if (VEC_SIZE == VEC_WIDEST) {
+        return VEC(utf8_faults_after)(VEC(load)(at), VEC(load)(at - VEC_SIZE));
+    }
     VEC_BYTES back[3] = {VEC(load)(at - 1), VEC(load)(at - 2), VEC(load)(at - 3)};
     return VEC(utf8_faults)(VEC(load)(at), back);
 }
@@ -47,12 +51,14 @@ VEC_KERNEL __attribute__((noinline)) bow_text_kind VEC(check_beyond_ascii)(const
     VEC_BYTES faults = {0};
     VEC_BYTES previous = {0};
     for (; end - at >= 4 * VEC_SIZE; at += 4 * VEC_SIZE) {
+        bow_prefetch_ahead(at, 4 * VEC_SIZE);
         VEC_BYTES a = VEC(load)(at);
         VEC_BYTES b = VEC(load)(at + VEC_SIZE);
         VEC_BYTES c = VEC(load)(at + 2 * VEC_SIZE);
         VEC_BYTES d = VEC(load)(at + 3 * VEC_SIZE);
         if (VEC(any_high)(previous | a | b | c | d)) {
             faults |= VEC(utf8_faults_after)(a, previous);
+            /* Unrolled, this runs out of registers. */
 #pragma GCC unroll 1
             for (int i = 1; i < 4; i++) {
                 faults |= VEC(utf8_faults_at)(at + i * VEC_SIZE);
@@ -75,7 +81,13 @@ VEC_KERNEL bow_text_kind VEC(check_utf8)(const void *text, int64_t size) {
                                                                    : BOW_TEXT_UTF8;
     }
     const uint8_t *end = at + size;
+    if (VEC(any_high)(VEC(load)(at))) {
+        return VEC(check_beyond_ascii)(at, end);
+    }
+    /* Loads that straddle cache lines cannot keep up with memory. */
+    at += VEC_SIZE - (uintptr_t)at % VEC_SIZE;
     for (; end - at >= 4 * VEC_SIZE; at += 4 * VEC_SIZE) {
+        bow_prefetch_ahead(at, 4 * VEC_SIZE);
         if (VEC(any_high)(VEC(load)(at) | VEC(load)(at + VEC_SIZE) | VEC(load)(at + 2 * VEC_SIZE) |
                           VEC(load)(at + 3 * VEC_SIZE))) {
             return VEC(check_beyond_ascii)(at, end);
@@ -104,6 +116,7 @@ VEC_KERNEL bool VEC(check_inline_views)(uint64_t *stored, const bow_view *views,
     VEC_BYTES seen = {0};
     bow_view inlined[64];
     for (int64_t i = 0; i < count; i += PER_VECTOR, bits <<= PER_VECTOR) {
+        bow_prefetch_ahead(views + i, VEC_SIZE);
         VEC_BYTES v = VEC(keep_lanes)(VEC(load_lanes)(views, 16, i, count), valid >> i, 16);
         VEC_BYTES is_long = VEC(above)(v, VEC(splat)(BOW_VIEW_INLINE, 4), 4);
         VEC_BYTES is_stored = VEC(lookup)(is_long, first_byte);

@@ -11,7 +11,7 @@
 /* As signed bytes, UTF-8's continuations are the ones below this. */
 enum { BOW_UTF8_LEAST_START = -64 };
 
-/* Checks some rows of one node, whose shape is sound. `rows` starts at a multiple
+/* Checks some rows of one node, whose shape is sound. `rows` is not empty and starts at a multiple
  * of 64, so that threads can take a part each. */
 typedef bow_status bow_rows_check(const bow_array *node, bow_range rows, bow_error *error);
 
@@ -52,8 +52,7 @@ static inline const void *bow_slots_from(const bow_array *node, int buffer, int6
     return (const char *)node->buffers[buffer] + row * node->field->width;
 }
 
-/* What the offsets of a binary, list or list-view node point into: its size, and the words for it.
- */
+/* What the offsets of a binary, list or list-view node point into: its size and its name. */
 static inline int64_t bow_target_size(const bow_array *node) {
     return node->field->layout == BOW_LAYOUT_BINARY ? node->data_size : node->children[0].length;
 }

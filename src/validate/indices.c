@@ -66,6 +66,9 @@ BOW_COLD static bow_status fail_union_offset(const bow_array *node, int64_t row,
 }
 
 bow_status bow_check_dense_union(const bow_array *node, bow_error *error) {
+    if (node->length == 0) {
+        return BOW_OK;
+    }
     BOW_TRY(bow_check_type_ids(node, (bow_range){0, node->length}, error));
     int32_t previous[BOW_TYPE_ID_COUNT] = {0};
     int64_t lengths[BOW_TYPE_ID_COUNT] = {0};

@@ -6,7 +6,7 @@
 
 enum {
     /* Checking this many bytes takes several times as long as starting a thread. */
-    CHECKED_BYTES_PER_WORKER = 2 << 20,
+    CHECKED_BYTES_PER_WORKER = 4 << 20,
     /* A batch with fewer values is not even weighed. */
     FEWEST_VALUES_FOR_THREADS = 1 << 14,
 };

@@ -115,6 +115,7 @@ BOW_SPECIALIZE bool usual_views_are_sound(bow_view_extent *extent, const bow_arr
     for (; stored; stored &= stored - 1, count++) {
         const bow_view *view = &views[(unsigned)__builtin_ctzll(stored)];
         const int8_t *value = data + view->stored.offset;
+        bow_prefetch_ahead(value, 1);
         if (memcmp(view->stored.prefix, value, 4) != 0 ||
             (is_text && (value[0] < BOW_UTF8_LEAST_START ||
                          value[view->stored.size] < BOW_UTF8_LEAST_START))) {

@@ -544,7 +544,7 @@ TEST(running_out_of_memory_is_an_error) {
 /* ---- Threads ---- */
 
 TEST(threads_find_the_first_fault) {
-    enum { LENGTH = 1000003 };
+    enum { LENGTH = 1300003 };
     bow_string text = make_cjk(3 * LENGTH);
     int32_t *offsets = malloc((LENGTH + 1) * sizeof *offsets);
     assert_non_null(offsets);
@@ -560,7 +560,7 @@ TEST(threads_find_the_first_fault) {
         }
         assert_ok(validate_with(BOW_VALIDATE_SAFE, 3));
         offsets[LENGTH - 1]++;
-        assert_fails(validate_with(BOW_VALIDATE_SAFE, 3), BOW_INVALID, "column 'b', row 1000001");
+        assert_fails(validate_with(BOW_VALIDATE_SAFE, 3), BOW_INVALID, "column 'b', row 1300001");
         offsets[400000]++;
         assert_fails(validate_with(BOW_VALIDATE_SAFE, 3), BOW_INVALID, "column 'b', row 399999");
         offsets[LENGTH - 1]--;
