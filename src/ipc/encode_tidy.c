@@ -2,6 +2,7 @@
 #include "ipc/encode_body.h"
 
 #include "array/block.h"
+#include "builder/spans.h"
 #include "simd/kernels.h"
 
 static uint64_t valid_word(const bow_array *node, int64_t first, int64_t count) {
@@ -36,6 +37,30 @@ static int64_t follow_view_run(int64_t *end, const bow_array *node, int64_t slot
     return slot;
 }
 
+/* Two data buffers can be the same memory, and their runs would then be written twice. */
+static bow_status view_runs_are_apart(bool *are_apart, const bow_buffer *list,
+                                      const bow_string *data, bow_error *error) {
+    const bow_view_run *runs = BOW_LIST_ITEMS(bow_view_run, *list);
+    int64_t count = BOW_LIST_COUNT(bow_view_run, *list);
+    *are_apart = true;
+    if (count < 2 || runs[0].buffer == runs[count - 1].buffer) {
+        return BOW_OK;
+    }
+    bow_buffer sorted = {.allocator = list->allocator};
+    BOW_TRY(bow_buffer_reserve(&sorted, count * (int64_t)sizeof(bow_span), error));
+    for (int64_t i = 0; i < count; i++, sorted.size += sizeof(bow_span)) {
+        uintptr_t address = (uintptr_t)(data[runs[i].buffer].data + runs[i].offset);
+        BOW_LIST_ITEMS(bow_span, sorted)[i] = (bow_span){address, i};
+    }
+    bow_status status = bow_spans_sort(&sorted, error);
+    const bow_span *spans = BOW_LIST_ITEMS(bow_span, sorted);
+    for (int64_t i = 1; i < count; i++) {
+        *are_apart &= spans[i].start - spans[i - 1].start >= (uint64_t)runs[spans[i - 1].slot].size;
+    }
+    bow_buffer_release(&sorted);
+    return status;
+}
+
 /* Tidy views share nothing, keep their order, fit in one buffer, and lie in few enough runs that a
  * piece for each costs less than a copy. */
 static bow_status views_are_tidy(bool *is_tidy, bow_buffer *runs, const bow_array *node,
@@ -58,8 +83,8 @@ static bow_status views_are_tidy(bool *is_tidy, bow_buffer *runs, const bow_arra
         total += run.size;
         BOW_TRY(bow_buffer_append(runs, &run, sizeof run, error));
     }
-    *is_tidy = total <= INT32_MAX;
-    return BOW_OK;
+    return total <= INT32_MAX ? view_runs_are_apart(is_tidy, runs, node->buffers[1], error)
+                              : BOW_OK;
 }
 
 /* Tidy lists follow each other from item 0. */
