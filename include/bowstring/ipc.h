@@ -115,8 +115,8 @@ BOW_API bow_status bow_ipc_writer_append(bow_ipc_writer **out, const char *path,
 BOW_API bow_status bow_ipc_writer_write(bow_ipc_writer *writer, const bow_batch *batch,
                                         bow_error *error);
 
-/* Writes each batch of a table. Into memory this is faster than one batch at a time, since the
- * output grows in few steps and more threads can fill it. */
+/* Writes each batch of a table. This is faster than one at a time, as is bow_ipc_writer_write_all
+ * with a reader from bow_table_read. */
 BOW_API bow_status bow_ipc_writer_write_table(bow_ipc_writer *writer, const bow_table *table,
                                               bow_error *error);
 

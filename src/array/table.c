@@ -165,6 +165,10 @@ static void release_table_cursor(void *context) {
     bow_table_release(table);
 }
 
+bool bow_reader_is_of_table(const bow_reader *reader) {
+    return reader->callbacks.next == next_table_chunk;
+}
+
 bow_status bow_table_read(bow_reader **out, const bow_table *table, bow_error *error) {
     *out = NULL;
     bow_options options = {.allocator = *bow_table_allocator(table)};

@@ -21,4 +21,7 @@ const bow_allocator *bow_table_allocator(const bow_table *table);
 /* The position in `chunks` of the one that holds `row`. */
 int64_t bow_table_chunk_at(const bow_table *table, int64_t row);
 
+/* Whether `reader` came from bow_table_read, so that holding many of its arrays costs nothing. */
+bool bow_reader_is_of_table(const bow_reader *reader);
+
 #endif

@@ -45,7 +45,7 @@ static inline bow_piece buffer_piece(const bow_array *node, bow_buffer_kind kind
     }
 }
 
-/* ---- Views ---- */
+/* ---- Views and list views ---- */
 
 static bow_status add_variadic_count(bow_outbox *outbox, int64_t count, bow_error *error) {
     return bow_buffer_append(&outbox->variadic_counts, &count, sizeof count, error);
@@ -96,6 +96,25 @@ static bow_status plan_tidy_views(bow_outbox *outbox, const bow_array *node, bow
         BOW_TRY(bow_outbox_end_buffer(outbox, error));
     }
     return add_variadic_count(outbox, n_runs > 0, error);
+}
+
+/* The offset of an empty list means nothing, so it is cleared as a null's is. */
+static bow_status plan_tidy_list_views(bow_outbox *outbox, const bow_array *node,
+                                       bow_error *error) {
+    uint8_t *has_items = NULL;
+    BOW_TRY(bow_outbox_take(&has_items, outbox, bow_bytes_for_bits(node->length), error));
+    for (int64_t first = 0; first < node->length; first += 8) {
+        unsigned byte = 0;
+        for (int64_t i = 0; i < bow_min(node->length - first, 8); i++) {
+            byte |= (unsigned)(bow_int_at(node->buffers[1], node->field->width, first + i) > 0)
+                    << i;
+        }
+        has_items[first / 8] = (uint8_t)(node->validity ? byte & node->validity[first / 8] : byte);
+    }
+    bow_array filled = *node;
+    filled.validity = has_items;
+    BOW_TRY(bow_outbox_add_buffer(outbox, slots_piece(&filled, 0), error));
+    return bow_outbox_add_buffer(outbox, slots_piece(node, 1), error);
 }
 
 /* ---- Children ---- */
@@ -198,6 +217,9 @@ static bow_status plan_own_buffers(bow_outbox *outbox, const bow_array *node, bo
     if (node->field->layout == BOW_LAYOUT_VIEW) {
         return is_scrubbed ? plan_scrubbed_views(outbox, node, error)
                            : plan_tidy_views(outbox, node, error);
+    }
+    if (node->field->layout == BOW_LAYOUT_LIST_VIEW && !is_scrubbed) {
+        return plan_tidy_list_views(outbox, node, error);
     }
     for (int i = 0; i < 2 && layout->buffers[i] != BOW_BUFFER_NONE; i++) {
         BOW_TRY(bow_outbox_add_buffer(outbox, buffer_piece(node, layout->buffers[i], i), error));

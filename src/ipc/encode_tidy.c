@@ -87,19 +87,18 @@ static bow_status views_are_tidy(bool *is_tidy, bow_buffer *runs, const bow_arra
                               : BOW_OK;
 }
 
-/* Tidy lists follow each other from item 0. */
+/* In a tidy list view, the lists that have items follow each other and cover the child. */
 static bool list_views_are_tidy(const bow_array *node) {
     int32_t width = node->field->width;
     int64_t end = 0;
+    int64_t misplaced = 0;
     for (int64_t i = 0; i < node->length; i++) {
-        if (!node->validity || bow_bit_get(node->validity, i)) {
-            if (bow_int_at(node->buffers[0], width, i) != end) {
-                return false;
-            }
-            end += bow_int_at(node->buffers[1], width, i);
-        }
+        int64_t size =
+            bow_int_at(node->buffers[1], width, i) & -(int64_t)!bow_array_is_null(node, i);
+        misplaced |= (bow_int_at(node->buffers[0], width, i) ^ end) & -(int64_t)(size > 0);
+        end = (int64_t)((uint64_t)end + (uint64_t)size);
     }
-    return end == node->children[0].length;
+    return misplaced == 0 && end == node->children[0].length;
 }
 
 /* In a tidy dense union, each member's values are used once and in order. */

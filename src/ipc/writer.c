@@ -1,6 +1,7 @@
 /* The writer of streams and files, and the one-call forms on top of it. */
 #include "ipc/writer.h"
 
+#include "array/table.h"
 #include "base/options.h"
 #include "io/sink.h"
 #include "ipc/dispatcher.h"
@@ -228,54 +229,34 @@ static bow_status writer_post(bow_ipc_writer *writer, const bow_batch *admitted,
     return status;
 }
 
-static bow_status writer_send_admitted(bow_ipc_writer *writer, const bow_batch *admitted,
-                                       const bow_batch *original, bow_error *error) {
-    BOW_TRY(writer_post(writer, admitted, original, error));
-    return writer_send_outbox(writer, error);
-}
-
 bow_status bow_ipc_writer_write(bow_ipc_writer *writer, const bow_batch *batch, bow_error *error) {
     BOW_TRY(writer_check_usable(writer, error));
     const bow_batch *admitted = batch;
     BOW_TRY(writer_admit(&admitted, writer, error));
-    bow_status status = writer_send_admitted(writer, admitted, batch, &writer->failure);
+    bow_status status = writer_post(writer, admitted, batch, &writer->failure);
+    if (status == BOW_OK) {
+        status = writer_send_outbox(writer, &writer->failure);
+    }
     return writer_result(writer, status, error);
 }
 
-static bow_status writer_send_table(bow_ipc_writer *writer, const bow_table *table,
-                                    bow_error *error) {
-    for (int64_t i = 0; i < table->n_chunks; i++) {
-        const bow_batch *admitted = table->chunks[i];
-        BOW_TRY(writer_admit(&admitted, writer, error));
-        BOW_TRY(writer_post(writer, admitted, table->chunks[i], error));
-        if (bow_outbox_is_full(&writer->outbox)) {
-            BOW_TRY(writer_send_outbox(writer, error));
-        }
-    }
-    return writer_send_outbox(writer, error);
-}
-
-bow_status bow_ipc_writer_write_table(bow_ipc_writer *writer, const bow_table *table,
-                                      bow_error *error) {
-    BOW_TRY(writer_check_usable(writer, error));
-    BOW_TRY(writer_check_type(writer, table->field, error));
-    return writer_result(writer, writer_send_table(writer, table, &writer->failure), error);
-}
-
+/* A table's batches are sent many at a time, so that memory grows in few steps and threads have
+ * more to share. Any other reader's batch is sent and let go before the next is asked for. */
 static bow_status writer_drain(bow_ipc_writer *writer, bow_reader *reader, bow_error *error) {
+    bool can_wait = bow_reader_is_of_table(reader);
     for (;;) {
         const bow_batch *batch = NULL;
         BOW_TRY(bow_reader_next(&batch, reader, error));
         if (!batch) {
-            return BOW_OK;
+            return writer_send_outbox(writer, error);
         }
         const bow_batch *admitted = batch;
-        bow_status status = writer_admit(&admitted, writer, error);
-        if (status == BOW_OK) {
-            status = writer_send_admitted(writer, admitted, batch, error);
+        BOW_TRY(bow_outbox_keep(&writer->outbox, batch, error));
+        BOW_TRY(writer_admit(&admitted, writer, error));
+        BOW_TRY(writer_post(writer, admitted, batch, error));
+        if (!can_wait || bow_outbox_is_full(&writer->outbox)) {
+            BOW_TRY(writer_send_outbox(writer, error));
         }
-        bow_array_release(batch);
-        BOW_TRY(status);
     }
 }
 
@@ -283,6 +264,17 @@ bow_status bow_ipc_writer_write_all(bow_ipc_writer *writer, bow_reader *reader, 
     BOW_TRY(writer_check_usable(writer, error));
     BOW_TRY(writer_check_type(writer, bow_reader_field(reader), error));
     return writer_result(writer, writer_drain(writer, reader, &writer->failure), error);
+}
+
+bow_status bow_ipc_writer_write_table(bow_ipc_writer *writer, const bow_table *table,
+                                      bow_error *error) {
+    BOW_TRY(writer_check_usable(writer, error));
+    bow_reader *reader = NULL;
+    bow_status status = bow_table_read(&reader, table, &writer->failure);
+    status = status == BOW_OK ? bow_ipc_writer_write_all(writer, reader, error)
+                              : writer_result(writer, status, error);
+    bow_reader_release(reader);
+    return status;
 }
 
 int64_t bow_ipc_writer_position(const bow_ipc_writer *writer) { return writer->position; }
