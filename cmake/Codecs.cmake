@@ -3,6 +3,7 @@
 option(BOWSTRING_BUNDLE_CODECS "Build zstd and LZ4 into the library, even if installed" OFF)
 set(BOWSTRING_ZSTD_SOURCE "" CACHE PATH "An unpacked zstd release to bundle, instead of fetching")
 set(BOWSTRING_LZ4_SOURCE "" CACHE PATH "An unpacked LZ4 release to bundle, instead of fetching")
+set(BOWSTRING_CODEC_MIRROR "" CACHE STRING "The URL of a folder to fetch the releases from")
 
 # Sets `out` to the folder of an unpacked release.
 function(bowstring_fetch out project version hash)
@@ -12,13 +13,18 @@ function(bowstring_fetch out project version hash)
   if(EXISTS ${folder})
     return()
   endif()
-  set(url https://github.com/${project}/releases/download/v${version}/${name}-${version}.tar.gz)
+  set(url https://github.com/${project}/releases/download/v${version})
+  if(BOWSTRING_CODEC_MIRROR)
+    set(url ${BOWSTRING_CODEC_MIRROR})
+  endif()
+  string(APPEND url /${name}-${version}.tar.gz)
   file(DOWNLOAD ${url} ${folder}.tar.gz STATUS status INACTIVITY_TIMEOUT 30 TLS_VERIFY ON)
   file(SHA256 ${folder}.tar.gz actual_hash)
   if(NOT actual_hash STREQUAL hash)
     list(GET status 1 reason)
+    string(REPLACE "No error" "its hash differs" reason "${reason}")
     message(FATAL_ERROR
-      "bowstring needs ${name}, and fetching ${url} did not give the expected file (${reason}). "
+      "bowstring needs ${name}, and fetching ${url} failed: ${reason}. "
       "Install libzstd-dev and liblz4-dev (Debian, Ubuntu), libzstd-devel and lz4-devel (Fedora), "
       "or zstd and lz4 (Homebrew).")
   endif()

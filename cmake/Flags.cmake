@@ -14,3 +14,7 @@ if(BOWSTRING_SANITIZE)
   add_compile_options(-fsanitize=${BOWSTRING_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${BOWSTRING_SANITIZE})
 endif()
+
+# Lets the linker drop what a program does not call, most of all of the bundled codecs.
+add_compile_options(-ffunction-sections -fdata-sections)
+add_link_options($<IF:$<PLATFORM_ID:Darwin>,LINKER:-dead_strip,LINKER:--gc-sections>)

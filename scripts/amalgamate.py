@@ -56,7 +56,7 @@ def amalgamate(prefix: str) -> tuple[str, str]:
     sources = inliner.files("src/*/*.c")
 
     public_names = set(EXTERNAL.findall(public))
-    internal_names = set(EXTERNAL.findall(internal)) - public_names
+    internal_names = set(EXTERNAL.findall(internal + sources)) - public_names
     features = "".join(
         f"#ifndef {name}\n#define {name}{value}\n#endif\n"
         for name, value in dict(FEATURE_MACRO.findall(sources)).items()
