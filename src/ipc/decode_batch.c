@@ -112,10 +112,9 @@ static inline bow_status link_buffers(node_linker *linker, bow_array *node, bow_
 }
 
 static inline bow_status link_node_counts(node_linker *linker, bow_array *node, bow_error *error) {
-    const bow_flat_vector *nodes = &linker->job->message->nodes;
-    int64_t index = linker->node++;
-    node->length = bow_flat_int64_at(nodes, index, BOW_FB_NODE_SIZE, BOW_FB_NODE_LENGTH);
-    node->null_count = bow_flat_int64_at(nodes, index, BOW_FB_NODE_SIZE, BOW_FB_NODE_NULL_COUNT);
+    bow_ipc_node stated = bow_ipc_stored_node(linker->job->message, linker->node++);
+    node->length = stated.length;
+    node->null_count = stated.null_count;
     if (BOW_LIKELY(node->null_count >= 0 && node->null_count <= node->length)) {
         return BOW_OK;
     }

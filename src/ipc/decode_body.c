@@ -71,9 +71,9 @@ static bow_status find_piece_run(bow_ipc_batch_job *job, piece_census *census, i
     piece_census seen = *census;
     bow_ipc_stored_piece *piece = job->pieces + job->n_pieces;
     for (int64_t i = first; i < end; i++, piece++) {
-        int64_t offset = bow_flat_int64_at(&buffers, i, BOW_FB_BUFFER_SIZE, BOW_FB_BUFFER_OFFSET);
-        int64_t size = bow_flat_int64_at(&buffers, i, BOW_FB_BUFFER_SIZE, BOW_FB_BUFFER_LENGTH);
-        offset = size == 0 ? 0 : offset;
+        bow_range stated = bow_ipc_stored_buffer(&buffers, i);
+        int64_t size = stated.length;
+        int64_t offset = size == 0 ? 0 : stated.start;
         piece->index = i;
         piece->offset = piece->place = offset;
         piece->size = size;

@@ -134,9 +134,25 @@ void bow_ipc_dictionary_clear(bow_ipc_dictionary_set *set, bow_ipc_held_dictiona
 }
 
 void bow_ipc_dictionaries_clear(bow_ipc_dictionary_set *set) {
-    for (int64_t i = 0; i < set->count; i++) {
-        bow_ipc_dictionary_clear(set, &set->held[i]);
+    for (; set->listed; set->listed = set->listed->next_listed) {
+        bow_ipc_dictionary_clear(set, set->listed);
+        set->listed->is_listed = false;
     }
+}
+
+static void list_held_dictionary(bow_ipc_dictionary_set *set, bow_ipc_held_dictionary *held) {
+    if (!held->is_listed) {
+        held->is_listed = true;
+        held->next_listed = set->listed;
+        set->listed = held;
+    }
+}
+
+void bow_ipc_dictionary_restore(bow_ipc_dictionary_set *set, bow_ipc_held_dictionary *held,
+                                const bow_array *values) {
+    bow_ipc_dictionary_clear(set, held);
+    held->values = bow_array_retain(values);
+    held->was_sent = true;
 }
 
 /* `*next` is the next encoded field that the walk will meet. */
@@ -228,6 +244,7 @@ bow_status bow_ipc_dictionary_settle(bow_ipc_dictionary_set *set, bow_ipc_held_d
     if (held->values) {
         return BOW_OK;
     }
+    list_held_dictionary(set, held);
     return held->growing
                ? bow_growing_snapshot(&held->values, held->growing, error)
                : bow_array_empty(&held->values, held->plan.field, &set->options->allocator, error);
@@ -244,6 +261,7 @@ static bow_status admit_dictionary_values(bow_ipc_dictionary_set *set,
     BOW_TRY(bow_ipc_check_limit("the dictionaries' size", set->size + size, "dictionary_bytes",
                                 set->options->limits.dictionary_bytes, error));
     BOW_TRY(bow_buffer_append(&held->waiting, &update, sizeof update, error));
+    list_held_dictionary(set, held);
     held->was_sent = true;
     held->size += size;
     set->size += size;

@@ -19,6 +19,9 @@ typedef struct bow_ipc_held_dictionary {
     bow_growing *growing;    /* from the first delta on */
     const bow_array *values; /* NULL until they are next needed */
     int64_t size;            /* in bytes */
+    /* Those that may hold anything are listed, so that clearing all costs no more than filling. */
+    bool is_listed;
+    struct bow_ipc_held_dictionary *next_listed;
 } bow_ipc_held_dictionary;
 
 typedef struct bow_ipc_dictionary_set {
@@ -29,6 +32,7 @@ typedef struct bow_ipc_dictionary_set {
     const int64_t *first_encoded;  /* of each stored column */
     bow_ipc_held_dictionary *held; /* sorted by id */
     int64_t count;
+    bow_ipc_held_dictionary *listed;
     int64_t size;
 } bow_ipc_dictionary_set;
 
@@ -42,6 +46,10 @@ void bow_ipc_dictionaries_clear(bow_ipc_dictionary_set *set);
 
 /* The same for one. */
 void bow_ipc_dictionary_clear(bow_ipc_dictionary_set *set, bow_ipc_held_dictionary *held);
+
+/* Goes back to values that the dictionary had before. */
+void bow_ipc_dictionary_restore(bow_ipc_dictionary_set *set, bow_ipc_held_dictionary *held,
+                                const bow_array *values);
 
 /* NULL if the schema has no such id. */
 bow_ipc_held_dictionary *bow_ipc_dictionary_find(const bow_ipc_dictionary_set *set, int64_t id);

@@ -237,8 +237,10 @@ bow_status bow_ipc_input_footer(bow_ipc_stored_footer *out, bow_ipc_input *input
                            error);
 }
 
-bow_ipc_extent bow_ipc_stored_block(const bow_flat_vector *blocks, int64_t index) {
-    const uint8_t *block = blocks->data + index * BOW_FB_BLOCK_SIZE;
+bow_ipc_extent bow_ipc_stored_block(const bow_ipc_stored_footer *footer, int64_t index) {
+    int64_t batch = index - footer->dictionaries.count;
+    const uint8_t *block = batch < 0 ? footer->dictionaries.data + index * BOW_FB_BLOCK_SIZE
+                                     : footer->batches.data + batch * BOW_FB_BLOCK_SIZE;
     return (bow_ipc_extent){(int64_t)bow_load_le64(block + BOW_FB_BLOCK_OFFSET),
                             (int32_t)bow_load_le32(block + BOW_FB_BLOCK_METADATA_LENGTH),
                             (int64_t)bow_load_le64(block + BOW_FB_BLOCK_BODY_LENGTH)};

@@ -57,7 +57,7 @@ typedef struct bow_ipc_stored_footer {
 /* Reads the footer at the end of a source that can seek. Zeros may follow it. */
 bow_status bow_ipc_input_footer(bow_ipc_stored_footer *out, bow_ipc_input *input, bow_error *error);
 
-/* An element of a footer's list of blocks, as it is stated. */
-bow_ipc_extent bow_ipc_stored_block(const bow_flat_vector *blocks, int64_t index);
+/* A block as it is stated, counting the dictionaries' and then the batches'. */
+bow_ipc_extent bow_ipc_stored_block(const bow_ipc_stored_footer *footer, int64_t index);
 
 #endif

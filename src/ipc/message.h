@@ -31,6 +31,18 @@ static inline int64_t bow_ipc_extent_end(bow_ipc_extent extent) {
     return extent.offset + extent.metadata_size + extent.body_size;
 }
 
+/* These two give an element, which must exist, of a message's lists. */
+static inline bow_ipc_node bow_ipc_stored_node(const bow_ipc_message *message, int64_t index) {
+    return (bow_ipc_node){
+        bow_flat_int64_at(&message->nodes, index, BOW_FB_NODE_SIZE, BOW_FB_NODE_LENGTH),
+        bow_flat_int64_at(&message->nodes, index, BOW_FB_NODE_SIZE, BOW_FB_NODE_NULL_COUNT)};
+}
+
+static inline bow_range bow_ipc_stored_buffer(const bow_flat_vector *buffers, int64_t index) {
+    return (bow_range){bow_flat_int64_at(buffers, index, BOW_FB_BUFFER_SIZE, BOW_FB_BUFFER_OFFSET),
+                       bow_flat_int64_at(buffers, index, BOW_FB_BUFFER_SIZE, BOW_FB_BUFFER_LENGTH)};
+}
+
 /* The size of the prefix whose first four bytes are at `bytes`. */
 static inline int bow_ipc_prefix_size(const void *bytes) {
     return bow_load_le32(bytes) == BOW_IPC_CONTINUATION ? BOW_IPC_PREFIX_SIZE

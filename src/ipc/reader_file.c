@@ -70,8 +70,7 @@ static bow_status keep_file_blocks(bow_ipc_reading *self, const bow_ipc_stored_f
         return BOW_FAIL_NO_MEMORY(error);
     }
     for (int64_t i = 0; i < count; i++) {
-        blocks[i] = i < n_dictionaries ? bow_ipc_stored_block(&footer->dictionaries, i)
-                                       : bow_ipc_stored_block(&footer->batches, i - n_dictionaries);
+        blocks[i] = bow_ipc_stored_block(footer, i);
         BOW_TRY(check_file_block(self, blocks[i], error));
         self->messages_end = bow_max(self->messages_end, bow_ipc_extent_end(blocks[i]));
     }

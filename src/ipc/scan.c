@@ -1,0 +1,316 @@
+/* Finding messages. Nothing is checksummed, so a message is known by metadata that parses, and a
+ * whole body by another message, or the end, lying right after it. */
+#include "ipc/scan.h"
+
+#include "base/options.h"
+
+enum {
+    /* Every known writer puts a message's root table within this many bytes of its start. */
+    SCAN_GLANCE = 1 << 10,
+    SCAN_STEP = 64 << 10,
+    /* An intact message is tried a few times. Only made-up input uses up the rest. */
+    SCAN_BUDGET_FACTOR = 16,
+    SCAN_MOST_PADDING = 63
+};
+
+bow_ipc_scanner bow_ipc_scan_start(bow_ipc_input *input, int64_t end) {
+    return (bow_ipc_scanner){.input = input,
+                             .end = end,
+                             .budget = SCAN_BUDGET_FACTOR * bow_min(end, INT64_MAX / 64),
+                             .at_start = true};
+}
+
+/* As bow_source_peek, but showing nothing past the end of the messages. */
+static bow_status scan_peek(bow_string *out, const bow_ipc_scanner *scanner, int64_t position,
+                            int64_t size, bow_error *error) {
+    BOW_TRY(bow_source_peek(out, scanner->input->source, position, size, error));
+    out->size = (size_t)bow_min((int64_t)out->size, bow_max(scanner->end - position, 0));
+    return BOW_OK;
+}
+
+static bool takes_legacy_framing(const bow_ipc_scanner *scanner) {
+    return scanner->is_legacy || scanner->at_start;
+}
+
+/* The size of the metadata if the bytes could start a message with `room` for it; otherwise 0. */
+static int64_t plausible_metadata_size(bow_string bytes, int64_t room, bool may_be_legacy) {
+    if (bytes.size < BOW_IPC_PREFIX_SIZE) {
+        return 0;
+    }
+    int prefix_size = bow_ipc_prefix_size(bytes.data);
+    int32_t size = (int32_t)bow_load_le32(bytes.data + prefix_size - 4);
+    bool is_framed = prefix_size == BOW_IPC_PREFIX_SIZE || may_be_legacy;
+    return is_framed && size > 0 && size <= room - prefix_size ? size : 0;
+}
+
+/* A test in constant time, which bytes that are no message almost never pass. */
+static bool passes_a_glance(bow_string bytes, int64_t room, bool may_be_legacy) {
+    int64_t size = plausible_metadata_size(bytes, room, may_be_legacy);
+    if (size == 0) {
+        return false;
+    }
+    int prefix_size = bow_ipc_prefix_size(bytes.data);
+    int64_t shown = bow_min(bow_min((int64_t)bytes.size, SCAN_GLANCE) - prefix_size, size);
+    bow_flat flat = bow_flat_over(bytes.data + prefix_size, shown, 0);
+    bow_flat_table root = bow_flat_root(&flat);
+    int version = bow_flat_get_int16(&root, BOW_FB_MESSAGE_VERSION, 0);
+    return (version == BOW_FB_V4 || version == BOW_FB_V5) &&
+           bow_flat_get_byte(&root, BOW_FB_MESSAGE_HEADER_TYPE) != BOW_FB_HEADER_NONE;
+}
+
+/* Whether a message's metadata, or an end marker of the present framing, lies at `position`. */
+static bow_status try_message(bool *found, bow_ipc_message *message, bow_ipc_scanner *scanner,
+                              int64_t position, bow_error *error) {
+    static const char marker[BOW_IPC_PREFIX_SIZE] = "\xFF\xFF\xFF\xFF";
+    bow_string bytes;
+    BOW_TRY(scan_peek(&bytes, scanner, position, BOW_IPC_PREFIX_SIZE, error));
+    int64_t size =
+        plausible_metadata_size(bytes, scanner->end - position, takes_legacy_framing(scanner));
+    size_t marker_size = scanner->is_legacy ? BOW_IPC_LEGACY_PREFIX_SIZE : BOW_IPC_PREFIX_SIZE;
+    *found = size > 0
+                 ? size <= scanner->budget
+                 : bytes.size >= marker_size &&
+                       memcmp(bytes.data, marker + sizeof marker - marker_size, marker_size) == 0;
+    if (!*found) {
+        return BOW_OK;
+    }
+    scanner->budget -= size;
+    return bow_ipc_tolerate(found, bow_ipc_input_message(message, scanner->input, position, error));
+}
+
+/* The first place among the first `count` bytes that passes a glance, or `count`. */
+static int64_t glance_through(bow_string bytes, int64_t count, int64_t room, bool is_legacy) {
+    for (int64_t i = 0; i < count; i++) {
+        if (!is_legacy) {
+            const char *next = memchr(bytes.data + i, 0xFF, (size_t)(count - i));
+            if (!next) {
+                break;
+            }
+            i = next - bytes.data;
+        }
+        if (passes_a_glance((bow_string){bytes.data + i, bytes.size - (size_t)i}, room - i,
+                            is_legacy)) {
+            return i;
+        }
+    }
+    return count;
+}
+
+/* Moves `*position` on to the next message that starts before `stop`, or to `stop`. */
+static bow_status search_message(int64_t *position, bow_ipc_message *message,
+                                 bow_ipc_scanner *scanner, int64_t stop, bow_error *error) {
+    while (*position < stop) {
+        bow_string bytes;
+        BOW_TRY(bow_check_cancelled(scanner->input->options, error));
+        BOW_TRY(scan_peek(&bytes, scanner, *position, 2 * SCAN_GLANCE, error));
+        int64_t count =
+            bytes.size < 2 * SCAN_GLANCE ? (int64_t)bytes.size : (int64_t)bytes.size - SCAN_GLANCE;
+        count = bow_min(bow_min(count, SCAN_STEP), stop - *position);
+        if (count == 0) {
+            break;
+        }
+        int64_t skipped =
+            glance_through(bytes, count, scanner->end - *position, scanner->is_legacy);
+        *position += skipped;
+        if (skipped < count) {
+            bool found = false;
+            BOW_TRY(try_message(&found, message, scanner, *position, error));
+            if (found) {
+                return BOW_OK;
+            }
+            ++*position;
+        }
+    }
+    *position = stop;
+    return BOW_OK;
+}
+
+/* The end of a whole stream that starts at `start` and ends before `stop`; otherwise `start`. */
+static bow_status measure_inner_stream(int64_t *end, bow_ipc_scanner *scanner, int64_t start,
+                                       int64_t stop, bow_error *error) {
+    *end = start;
+    for (int64_t position = start; position < stop;) {
+        bow_ipc_message message;
+        bool found = false;
+        BOW_TRY(try_message(&found, &message, scanner, position, error));
+        if (!found || (message.kind == BOW_IPC_SCHEMA) != (position == start)) {
+            break;
+        }
+        position = bow_ipc_extent_end(message.extent);
+        if (message.kind == BOW_IPC_END_MARKER) {
+            *end = position <= stop && position < scanner->end ? position : start;
+            break;
+        }
+    }
+    return BOW_OK;
+}
+
+/* As search_message within a body, which may hold whole streams as binary values. */
+static bow_status search_body(int64_t *position, bow_ipc_scanner *scanner, int64_t stop,
+                              bow_error *error) {
+    for (;;) {
+        bow_ipc_message message;
+        int64_t inner_end = 0;
+        BOW_TRY(search_message(position, &message, scanner, stop, error));
+        BOW_TRY(measure_inner_stream(&inner_end, scanner, *position, stop, error));
+        if (inner_end == *position) {
+            return BOW_OK;
+        }
+        *position = inner_end;
+    }
+}
+
+/* The part of the body that its buffers reach. */
+static int64_t used_body_size(const bow_ipc_message *message) {
+    int64_t used = 0;
+    for (int64_t i = 0; i < message->buffers.count; i++) {
+        bow_range buffer = bow_ipc_stored_buffer(&message->buffers, i);
+        if (buffer.length > 0 &&
+            bow_range_fits(buffer.start, buffer.length, message->extent.body_size)) {
+            used = bow_max(used, buffer.start + buffer.length);
+        }
+    }
+    return used;
+}
+
+/* Decides where a message really ends. Bytes may be missing from its body, or a damaged body size
+ * may swallow the messages after it. */
+static bow_status delimit_message(bow_ipc_find *out, bow_ipc_scanner *scanner, bow_error *error) {
+    bow_ipc_extent extent = out->message.extent;
+    int64_t body = extent.offset + extent.metadata_size;
+    int64_t used_end = body + used_body_size(&out->message);
+    int64_t end = bow_ipc_extent_end(extent);
+
+    bool is_followed = end == scanner->end;
+    if (end < scanner->end) {
+        BOW_TRY(try_message(&is_followed, &out->message, scanner, end, error));
+        /* Zeros, and the eight bytes of a marker, are common in data. */
+        if (is_followed && out->message.kind == BOW_IPC_END_MARKER) {
+            is_followed = bow_ipc_extent_end(out->message.extent) == scanner->end;
+        }
+    }
+    int64_t next = is_followed ? used_end : body;
+    if (is_followed && end - used_end <= SCAN_MOST_PADDING) {
+        next = end;
+    }
+    BOW_TRY(search_body(&next, scanner, bow_min(end, scanner->end), error));
+    out->kind = next < used_end ? BOW_IPC_FOUND_CUT_MESSAGE : BOW_IPC_FOUND_MESSAGE;
+    out->bytes.length = next - extent.offset;
+
+    BOW_TRY(bow_ipc_input_message(&out->message, scanner->input, extent.offset, error));
+    if (out->kind == BOW_IPC_FOUND_MESSAGE) {
+        out->message.extent.body_size = next - body;
+    }
+    return BOW_OK;
+}
+
+/* polars leaves the prefix off a file's first message, which then reaches to the next. */
+static bow_status try_bare_schema(bow_ipc_find *out, bow_ipc_scanner *scanner, bow_error *error) {
+    bow_ipc_message *message = &out->message;
+    const char *data = NULL;
+    bool is_good = false;
+    BOW_TRY(bow_ipc_tolerate(
+        &is_good, bow_ipc_input_metadata(&data, scanner->input, out->bytes, "a schema", error)));
+    if (is_good) {
+        message->prefix_size = 0;
+        message->extent = (bow_ipc_extent){out->bytes.start, out->bytes.length, 0};
+        if (bow_ipc_message_parse(message, data, scanner->input->options, NULL) == BOW_OK &&
+            message->kind == BOW_IPC_SCHEMA) {
+            out->kind = BOW_IPC_FOUND_MESSAGE;
+        }
+    }
+    return BOW_OK;
+}
+
+/* Looks in a gap for where one file ends and the next begins. */
+static bow_status try_file_seam(bow_ipc_find *out, const bow_ipc_scanner *scanner,
+                                bow_error *error) {
+    static const char seam[] = BOW_IPC_MAGIC BOW_IPC_MAGIC "\0";
+    int64_t last = out->bytes.start + out->bytes.length - (int64_t)sizeof seam;
+    for (int64_t position = out->bytes.start; position <= last;) {
+        bow_string bytes;
+        BOW_TRY(scan_peek(&bytes, scanner, position, sizeof seam, error));
+        if (bytes.size < sizeof seam) {
+            break;
+        }
+        int64_t count = bow_min((int64_t)(bytes.size - sizeof seam), last - position) + 1;
+        const char *next = memchr(bytes.data, seam[0], (size_t)count);
+        if (next && memcmp(next, seam, sizeof seam) == 0) {
+            out->kind = BOW_IPC_FOUND_FILE_HEAD;
+            out->bytes.length =
+                position + (next - bytes.data + (int64_t)sizeof seam) - out->bytes.start;
+            break;
+        }
+        position += next ? next - bytes.data + 1 : count;
+    }
+    return BOW_OK;
+}
+
+static bow_status delimit_gap(bow_ipc_find *out, bow_ipc_scanner *scanner, bow_error *error) {
+    int64_t next = scanner->position + 1;
+    BOW_TRY(search_message(&next, &out->message, scanner, scanner->end, error));
+    out->kind = BOW_IPC_FOUND_GAP;
+    out->bytes.length = next - scanner->position;
+    return scanner->at_file_start ? try_bare_schema(out, scanner, error)
+                                  : try_file_seam(out, scanner, error);
+}
+
+/* Takes in the zeros that follow a find. */
+static bow_status extend_over_zeros(bow_ipc_find *out, const bow_ipc_scanner *scanner,
+                                    bow_error *error) {
+    int64_t next = out->bytes.start + out->bytes.length;
+    bool ends = false;
+    BOW_TRY(bow_ipc_input_skip_zeros(&ends, scanner->input, &next, error));
+    out->bytes.length = bow_min(next, scanner->end) - out->bytes.start;
+    return BOW_OK;
+}
+
+static bow_status delimit_end_marker(bow_ipc_find *out, bow_ipc_scanner *scanner,
+                                     bow_error *error) {
+    out->kind = BOW_IPC_FOUND_END_MARKER;
+    out->bytes.length = out->message.extent.metadata_size;
+    BOW_TRY(extend_over_zeros(out, scanner, error));
+    /* The old marker is only zeros, which a hole in the middle of a stream is too. */
+    bool is_hole = scanner->is_legacy && out->bytes.length > BOW_IPC_PREFIX_SIZE &&
+                   out->bytes.start + out->bytes.length < scanner->end;
+    return is_hole ? delimit_gap(out, scanner, error) : BOW_OK;
+}
+
+static bow_status classify_next(bow_ipc_find *out, bow_ipc_scanner *scanner, bow_error *error) {
+    bow_string bytes;
+    BOW_TRY(scan_peek(&bytes, scanner, scanner->position, BOW_IPC_MAGIC_SIZE, error));
+    if (scanner->at_start && bytes.size >= BOW_IPC_MAGIC_SIZE &&
+        memcmp(bytes.data, BOW_IPC_MAGIC, BOW_IPC_MAGIC_SIZE) == 0) {
+        out->kind = BOW_IPC_FOUND_FILE_HEAD;
+        out->bytes.length = BOW_IPC_MAGIC_SIZE;
+        return BOW_OK;
+    }
+    bool found = false;
+    BOW_TRY(try_message(&found, &out->message, scanner, scanner->position, error));
+    if (!found) {
+        return delimit_gap(out, scanner, error);
+    }
+    if (out->message.kind == BOW_IPC_END_MARKER) {
+        return delimit_end_marker(out, scanner, error);
+    }
+    scanner->is_legacy = out->message.prefix_size == BOW_IPC_LEGACY_PREFIX_SIZE;
+    scanner->at_start = false;
+    return delimit_message(out, scanner, error);
+}
+
+bow_status bow_ipc_scan_next(bow_ipc_find *out, bow_ipc_scanner *scanner, bow_error *error) {
+    out->kind = BOW_IPC_FOUND_NOTHING_MORE;
+    out->bytes = (bow_range){scanner->position, 0};
+    if (scanner->position >= scanner->end) {
+        return BOW_OK;
+    }
+    BOW_TRY(bow_check_cancelled(scanner->input->options, error));
+    BOW_TRY(classify_next(out, scanner, error));
+    scanner->at_file_start = out->kind == BOW_IPC_FOUND_FILE_HEAD;
+    scanner->at_start = scanner->at_file_start || out->kind == BOW_IPC_FOUND_END_MARKER;
+    if (scanner->at_file_start) {
+        BOW_TRY(extend_over_zeros(out, scanner, error));
+    }
+    scanner->position += out->bytes.length;
+    return BOW_OK;
+}
