@@ -1,4 +1,5 @@
 /* Appending many slots at once. */
+#include "builder/decode.h"
 #include "builder/gather.h"
 
 static bow_status check_count(bow_builder *builder, int64_t count) {
@@ -30,8 +31,8 @@ static bow_status encode_values(bow_builder *builder, const void *values, const 
     bow_builder *stage = bow_builder_child(builder, 0);
     BOW_TRY(bow_builder_status(builder));
     const bow_field *field = stage->field;
-    while (field->layout == BOW_LAYOUT_DICTIONARY || field->layout == BOW_LAYOUT_RUN_END) {
-        field = field->dictionary ? field->dictionary : &field->children[1];
+    while (bow_field_is_encoded(field)) {
+        field = bow_encoded_field(field);
     }
     for (int64_t i = 0; i < count; i++) {
         if (validity && !bow_bit_get(validity, i)) {
@@ -50,7 +51,7 @@ static bow_status encode_values(bow_builder *builder, const void *values, const 
 bow_status bow_builder_append_values(bow_builder *builder, const void *values,
                                      const uint8_t *validity, int64_t count) {
     BOW_TRY(check_count(builder, count));
-    if (builder->layout == BOW_LAYOUT_DICTIONARY || builder->layout == BOW_LAYOUT_RUN_END) {
+    if (bow_field_is_encoded(builder->field)) {
         return encode_values(builder, values, validity, count);
     }
     if (builder->layout != BOW_LAYOUT_FIXED && builder->layout != BOW_LAYOUT_BITS) {

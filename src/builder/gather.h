@@ -72,4 +72,17 @@ static inline void bow_view_set(bow_view *view, const char *data, int32_t size, 
     }
 }
 
+/* The twin of bow_array_decimal. */
+static inline void bow_decimal_put(void *values, int32_t width, int64_t index, bow_decimal value) {
+    int n_words = width / 8;
+    if (n_words <= 1) {
+        bow_int_put(values, width, index, (int64_t)value.words[0]);
+        return;
+    }
+    uint64_t *words = (uint64_t *)values + index * n_words;
+    for (int i = 0; i < n_words; i++) {
+        words[BOW_HOST_IS_BIG_ENDIAN ? n_words - 1 - i : i] = value.words[i];
+    }
+}
+
 #endif

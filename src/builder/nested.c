@@ -1,4 +1,5 @@
 /* Closing the slots of nested builders. */
+#include "builder/decode.h"
 #include "builder/gather.h"
 #include "builder/merger.h"
 
@@ -142,7 +143,7 @@ bow_status bow_builder_close_stage(bow_builder *builder, int64_t count, bow_erro
 }
 
 static bow_status close_slot(bow_builder *builder, bow_error *error) {
-    if (builder->layout == BOW_LAYOUT_DICTIONARY || builder->layout == BOW_LAYOUT_RUN_END) {
+    if (bow_field_is_encoded(builder->field)) {
         return bow_builder_close_stage(builder, 1, error);
     }
     BOW_TRY(bow_builder_make_room(builder, 1, error));

@@ -2,6 +2,7 @@
 #include "builder/tree.h"
 
 #include "base/options.h"
+#include "builder/decode.h"
 #include "builder/merger.h"
 
 static void set_integer_range(bow_builder *builder) {
@@ -88,7 +89,7 @@ static bow_builder *make_stage(bow_builder *builder, const bow_field *field) {
 
 bow_builder *bow_builder_child(bow_builder *builder, int64_t index) {
     const bow_field *field = builder->field;
-    if (field->layout != BOW_LAYOUT_DICTIONARY && field->layout != BOW_LAYOUT_RUN_END) {
+    if (!bow_field_is_encoded(field)) {
         return index >= 0 && index < field->n_children ? &builder->children[index] : NULL;
     }
     if (index != 0) {
@@ -96,7 +97,7 @@ bow_builder *bow_builder_child(bow_builder *builder, int64_t index) {
     }
     return builder->stage
                ? builder->stage
-               : make_stage(builder, field->dictionary ? field->dictionary : &field->children[1]);
+               : make_stage(builder, bow_encoded_field(field));
 }
 
 static void visit_builders(bow_builder *builder, void (*visit)(bow_builder *)) {

@@ -1,5 +1,6 @@
 /* Appending by value. Each call starts with its common case, which touches only the builder's first
  * members and its buffers; all else, failures included, is out of line. */
+#include "builder/decode.h"
 #include "builder/gather.h"
 
 #include <math.h>
@@ -10,8 +11,7 @@
 /* Has a dictionary or run-end builder encode what `call` appends to `stage`. */
 #define RETURN_IF_ENCODED(builder, call)                                                           \
     do {                                                                                           \
-        if ((builder)->layout == BOW_LAYOUT_DICTIONARY ||                                          \
-            (builder)->layout == BOW_LAYOUT_RUN_END) {                                             \
+        if (bow_field_is_encoded((builder)->field)) {                                             \
             bow_builder *stage = bow_builder_child((builder), 0);                                  \
             BOW_TRY(bow_builder_status(builder));                                                  \
             BOW_TRY(call);                                                                         \
@@ -156,15 +156,7 @@ bow_status bow_builder_append_decimal(bow_builder *builder, bow_decimal value) {
                             "the unscaled value %s does not fit a precision of %" PRId32, digits,
                             type->precision);
     }
-    int n_words = builder->width / 8;
-    if (n_words <= 1) {
-        put_int(builder, (int64_t)value.words[0]);
-        return BOW_OK;
-    }
-    uint64_t *words = bow_builder_slot(builder, 0, builder->length++);
-    for (int i = 0; i < n_words; i++) {
-        words[BOW_HOST_IS_BIG_ENDIAN ? n_words - 1 - i : i] = value.words[i];
-    }
+    bow_decimal_put(builder->buffers[0].bytes.data, builder->width, builder->length++, value);
     return BOW_OK;
 }
 
