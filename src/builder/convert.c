@@ -25,7 +25,8 @@ BOW_SPECIALIZE void widen_integers(void *to, int32_t to_width, const void *from,
                                    bool is_unsigned, int64_t count) {
     for (int64_t i = 0; i < count; i++) {
         bow_int_put(to, to_width, i,
-                    is_unsigned ? (int64_t)bow_uint_at(from, width, i) : bow_int_at(from, width, i));
+                    is_unsigned ? (int64_t)bow_uint_at(from, width, i)
+                                : bow_int_at(from, width, i));
     }
 }
 
@@ -38,7 +39,8 @@ static bow_status widen_numbers(bow_array *node, const bow_array *source, bow_er
     }
     void *to = NULL;
     BOW_TRY(replace_buffer(&to, node, 0, error));
-    bool is_unsigned = bow_type_is_unsigned(type->id == BOW_TYPE_DICTIONARY ? type->index : type->id);
+    bool is_unsigned =
+        bow_type_is_unsigned(type->id == BOW_TYPE_DICTIONARY ? type->index : type->id);
     if (bow_type_is_float(type->id)) {
         for (int64_t i = 0; i < node->length; i++) {
             double value = from_width == 4 ? ((const float *)source->buffers[0])[i]
@@ -132,7 +134,8 @@ static bow_status convert_to_views(bow_array *node, const bow_array *source, bow
                          : (bow_range){0, source->length * source->field->width};
     const char *data = bytes_of_source(source) + span.start;
     node->data_size = span.length > 0 ? (span.length - 1) / VIEW_WINDOW + 1 : 0;
-    bow_string *windows = bow_arena_take_array(arena_of_node(node), node->data_size, sizeof *windows);
+    bow_string *windows =
+        bow_arena_take_array(arena_of_node(node), node->data_size, sizeof *windows);
     void *buffer = NULL;
     if (!windows || replace_buffer(&buffer, node, 0, error) != BOW_OK) {
         return BOW_FAIL_NO_MEMORY(error);
@@ -182,8 +185,8 @@ static bow_status convert_children(bow_array *node, const bow_array *source, bow
     return BOW_OK;
 }
 
-static bow_status select_viewed_items(bow_selection *items, bow_array *node, const bow_array *source,
-                                      bow_error *error) {
+static bow_status select_viewed_items(bow_selection *items, bow_array *node,
+                                      const bow_array *source, bow_error *error) {
     int32_t width = node->field->width;
     void *offsets = NULL;
     BOW_TRY(replace_buffer(&offsets, node, 0, error));
@@ -202,7 +205,8 @@ static bow_status select_viewed_items(bow_selection *items, bow_array *node, con
 static bow_status convert_gathered_items(bow_array *node, const bow_array *source,
                                          const bow_selection *items, bow_error *error) {
     if (items->count <= 1) {
-        return convert_child(node, 0, source, items->count ? *items->pieces : (bow_range){0, 0}, error);
+        return convert_child(node, 0, source, items->count ? *items->pieces : (bow_range){0, 0},
+                             error);
     }
     bow_builder *builder = NULL;
     const bow_array *gathered = NULL;
@@ -244,7 +248,8 @@ static bow_range span_of_lists(const bow_array *source) {
     return (bow_range){start, bow_max(end - start, 0)};
 }
 
-static bow_status convert_to_list_views(bow_array *node, const bow_array *source, bow_error *error) {
+static bow_status convert_to_list_views(bow_array *node, const bow_array *source,
+                                        bow_error *error) {
     int32_t width = node->field->width;
     void *offsets = NULL;
     void *sizes = NULL;

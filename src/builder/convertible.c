@@ -59,7 +59,8 @@ static bool tree_converts(const bow_field *from, const bow_field *to, bool is_ma
     bow_type_id id = from->type.id;
     bool has_named_members = (id == BOW_TYPE_STRUCT && !is_map_entry) || bow_type_is_union(id);
     for (int64_t i = 0; i < from->n_children; i++) {
-        if ((has_named_members && !bow_string_equals(from->children[i].name, to->children[i].name)) ||
+        if ((has_named_members &&
+             !bow_string_equals(from->children[i].name, to->children[i].name)) ||
             !tree_converts(&from->children[i], &to->children[i], id == BOW_TYPE_MAP)) {
             return false;
         }

@@ -86,9 +86,10 @@ bow_status bow_decode_with(const bow_array **out, const bow_field *field, const 
     bow_selection selection;
     bow_selection_init(&selection, bow_builder_allocator(builder));
     /* Values that take no bytes are all alike, so any range of them will do, however long. */
-    bow_status status = !array->validity && bow_array_is_sizeless(values, false)
-                            ? bow_gather_range(builder, values, (bow_range){0, array->length}, error)
-                            : gather_windows(builder, array, values, &selection, error);
+    bow_status status =
+        !array->validity && bow_array_is_sizeless(values, false)
+            ? bow_gather_range(builder, values, (bow_range){0, array->length}, error)
+            : gather_windows(builder, array, values, &selection, error);
     if (status == BOW_OK) {
         status = bow_builder_take(out, builder, error);
     }
@@ -98,8 +99,8 @@ bow_status bow_decode_with(const bow_array **out, const bow_field *field, const 
 }
 
 /* An extension type describes the storage that it is on, and goes with it. */
-static bow_status merge_decoded_metadata(bow_buffer *entries, bow_metadata outer, bow_metadata inner,
-                                         bow_error *error) {
+static bow_status merge_decoded_metadata(bow_buffer *entries, bow_metadata outer,
+                                         bow_metadata inner, bow_error *error) {
     static const char extension[] = "ARROW:extension:";
     for (int64_t i = 0; i < outer.count; i++) {
         bow_string key = outer.entries[i].key;
@@ -122,7 +123,8 @@ static bow_status derive_decoded_field(const bow_field **out, const bow_array *a
     }
     description.flags |= field->flags & ARROW_FLAG_NULLABLE;
     bow_buffer entries = {.allocator = *bow_array_allocator(array)};
-    bow_status status = merge_decoded_metadata(&entries, field->metadata, description.metadata, error);
+    bow_status status =
+        merge_decoded_metadata(&entries, field->metadata, description.metadata, error);
     if (status == BOW_OK) {
         description.metadata = (bow_metadata){(const bow_key_value *)entries.data,
                                               (int64_t)(entries.size / sizeof(bow_key_value))};

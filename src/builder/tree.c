@@ -93,11 +93,10 @@ bow_builder *bow_builder_child(bow_builder *builder, int64_t index) {
         return index >= 0 && index < field->n_children ? &builder->children[index] : NULL;
     }
     if (index != 0) {
-        return NULL;
+        /* After a failure the builder may be standing in for a stage that has such a child. */
+        return builder->stage || bow_builder_status(builder) == BOW_OK ? NULL : builder;
     }
-    return builder->stage
-               ? builder->stage
-               : make_stage(builder, bow_encoded_field(field));
+    return builder->stage ? builder->stage : make_stage(builder, bow_encoded_field(field));
 }
 
 static void visit_builders(bow_builder *builder, void (*visit)(bow_builder *)) {

@@ -11,7 +11,7 @@
 /* Has a dictionary or run-end builder encode what `call` appends to `stage`. */
 #define RETURN_IF_ENCODED(builder, call)                                                           \
     do {                                                                                           \
-        if (bow_field_is_encoded((builder)->field)) {                                             \
+        if (bow_field_is_encoded((builder)->field)) {                                              \
             bow_builder *stage = bow_builder_child((builder), 0);                                  \
             BOW_TRY(bow_builder_status(builder));                                                  \
             BOW_TRY(call);                                                                         \

@@ -111,7 +111,8 @@ static void assert_scrubbed(const bow_array *array) {
         if (bow_array_is_null(array, i)) {
             assert_slot_is_blank(array, i);
         }
-        for (int64_t j = 0; field->layout == BOW_LAYOUT_SPARSE_UNION && j < field->n_children; j++) {
+        for (int64_t j = 0; field->layout == BOW_LAYOUT_SPARSE_UNION && j < field->n_children;
+             j++) {
             if (bow_array_member(array, i).array != &array->children[j]) {
                 assert_slot_is_blank(&array->children[j], i);
             }
@@ -126,7 +127,8 @@ static void assert_scrubbed(const bow_array *array) {
                          field->n_children > 0 ? array->children->length : array->data_size);
     }
     for (int64_t i = 0; i < field->n_children; i++) {
-        assert_true(field->layout != BOW_LAYOUT_STRUCT || array->children[i].length == array->length);
+        assert_true(field->layout != BOW_LAYOUT_STRUCT ||
+                    array->children[i].length == array->length);
         assert_scrubbed(&array->children[i]);
     }
 }
@@ -239,14 +241,17 @@ static bool plainly_equal(bow_slot a, bow_slot b) {
     }
     bool is_equal = true;
     switch (field->layout) {
-    case BOW_LAYOUT_BITS: return bow_array_bool(a.array, a.index) == bow_array_bool(b.array, b.index);
+    case BOW_LAYOUT_BITS:
+        return bow_array_bool(a.array, a.index) == bow_array_bool(b.array, b.index);
     case BOW_LAYOUT_FIXED:
     case BOW_LAYOUT_BINARY:
     case BOW_LAYOUT_VIEW:
-        return bow_string_equals(bow_array_bytes(a.array, a.index), bow_array_bytes(b.array, b.index));
+        return bow_string_equals(bow_array_bytes(a.array, a.index),
+                                 bow_array_bytes(b.array, b.index));
     case BOW_LAYOUT_DICTIONARY:
-        return plainly_equal((bow_slot){a.array->dictionary, (int64_t)bow_array_uint(a.array, a.index)},
-                             (bow_slot){b.array->dictionary, (int64_t)bow_array_uint(b.array, b.index)});
+        return plainly_equal(
+            (bow_slot){a.array->dictionary, (int64_t)bow_array_uint(a.array, a.index)},
+            (bow_slot){b.array->dictionary, (int64_t)bow_array_uint(b.array, b.index)});
     case BOW_LAYOUT_RUN_END:
         return plainly_equal((bow_slot){&a.array->children[1], bow_array_run(a.array, a.index)},
                              (bow_slot){&b.array->children[1], bow_array_run(b.array, b.index)});
@@ -254,7 +259,8 @@ static bool plainly_equal(bow_slot a, bow_slot b) {
     case BOW_LAYOUT_DENSE_UNION:
         return bow_int_at(a.array->buffers[0], 1, a.index) ==
                    bow_int_at(b.array->buffers[0], 1, b.index) &&
-               plainly_equal(bow_array_member(a.array, a.index), bow_array_member(b.array, b.index));
+               plainly_equal(bow_array_member(a.array, a.index),
+                             bow_array_member(b.array, b.index));
     case BOW_LAYOUT_STRUCT:
         for (int64_t i = 0; is_equal && i < field->n_children; i++) {
             is_equal = plainly_equal((bow_slot){&a.array->children[i], a.index},
@@ -308,7 +314,9 @@ static void append_by_value(bow_builder *builder, bow_slot slot) {
     }
     bow_builder *child = bow_builder_child(builder, 0);
     switch (field->layout) {
-    case BOW_LAYOUT_BITS: bow_builder_append_bool(builder, bow_array_bool(array, slot.index)); return;
+    case BOW_LAYOUT_BITS:
+        bow_builder_append_bool(builder, bow_array_bool(array, slot.index));
+        return;
     case BOW_LAYOUT_FIXED:
         bow_builder_append_values(builder, bow_array_bytes(array, slot.index).data, NULL, 1);
         return;
@@ -319,7 +327,8 @@ static void append_by_value(bow_builder *builder, bow_slot slot) {
         return;
     }
     case BOW_LAYOUT_DICTIONARY:
-        append_by_value(child, (bow_slot){array->dictionary, (int64_t)bow_array_uint(array, slot.index)});
+        append_by_value(child,
+                        (bow_slot){array->dictionary, (int64_t)bow_array_uint(array, slot.index)});
         break;
     case BOW_LAYOUT_RUN_END:
         append_by_value(child, (bow_slot){&array->children[1], bow_array_run(array, slot.index)});
@@ -331,7 +340,8 @@ static void append_by_value(bow_builder *builder, bow_slot slot) {
         break;
     case BOW_LAYOUT_STRUCT:
         for (int64_t i = 0; i < field->n_children; i++) {
-            append_by_value(bow_builder_child(builder, i), (bow_slot){&array->children[i], slot.index});
+            append_by_value(bow_builder_child(builder, i),
+                            (bow_slot){&array->children[i], slot.index});
         }
         break;
     default: {
@@ -405,7 +415,8 @@ static bow_status use_everything(const bow_options *options, void *context) {
     status = status ? status : bow_field_create(&field, arrays[0]->field, options, &test_error);
     status = status ? status : bow_table_create(&table, field, arrays, 2, &test_error);
     status = status ? status : bow_table_read(&reader, table, &test_error);
-    status = status ? status : bow_reader_rebatch(&reader, reader, arrays[0]->length + 1, &test_error);
+    status =
+        status ? status : bow_reader_rebatch(&reader, reader, arrays[0]->length + 1, &test_error);
     status = status ? status : bow_table_join(&joined, reader, &test_error);
     assert_true(status != BOW_OK || bow_table_equals(joined, table));
     bow_reader_release(reader);

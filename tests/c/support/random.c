@@ -251,7 +251,8 @@ static void add_views(random_parts *parts) {
         }
         int64_t offset = is_ordered ? end + (draw(seed, 8) == 0) : draw(seed, size - 23);
         end = offset + view->stored.size;
-        view->stored.buffer = (int32_t)(is_ordered ? i * n_data / parts->length : draw(seed, n_data));
+        view->stored.buffer =
+            (int32_t)(is_ordered ? i * n_data / parts->length : draw(seed, n_data));
         view->stored.offset = (int32_t)offset;
         memcpy(view->stored.prefix, parts->buffers[2 + view->stored.buffer].data + offset, 4);
     }
@@ -352,7 +353,9 @@ static const bow_array *make_random_array(uint64_t *seed, const bow_field *field
     case BOW_LAYOUT_LIST: add_offsets(parts); break;
     case BOW_LAYOUT_VIEW: add_views(parts); break;
     case BOW_LAYOUT_LIST_VIEW: add_list_views(parts); break;
-    case BOW_LAYOUT_FIXED_LIST: add_child(parts, 0, length * field->type.size + draw(seed, 2)); break;
+    case BOW_LAYOUT_FIXED_LIST:
+        add_child(parts, 0, length * field->type.size + draw(seed, 2));
+        break;
     case BOW_LAYOUT_STRUCT:
         for (int64_t i = 0; i < field->n_children; i++) {
             add_child(parts, i, length + (is_batch ? 0 : draw(seed, 2)));
