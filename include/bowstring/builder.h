@@ -69,7 +69,8 @@ BOW_API bow_status bow_builder_append_string(bow_builder *builder, const char *t
 /* ---- Nested values: append to the children, then close the slot. ---- */
 
 /* The builder of a list's items, a map's entries, or member `index` of a struct or union. For a
- * dictionary or run-end builder, child 0 takes the next value. NULL if there is no such child. */
+ * dictionary or run-end builder, child 0 takes the next value. NULL if there is no such child;
+ * but after a failure it is always some builder, whose appends return the failure. */
 BOW_API bow_builder *bow_builder_child(bow_builder *builder, int64_t index);
 
 /* Makes one slot of what the children were given since the last: any number of items for a list or

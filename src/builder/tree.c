@@ -89,14 +89,14 @@ static bow_builder *make_stage(bow_builder *builder, const bow_field *field) {
 
 bow_builder *bow_builder_child(bow_builder *builder, int64_t index) {
     const bow_field *field = builder->field;
-    if (!bow_field_is_encoded(field)) {
-        return index >= 0 && index < field->n_children ? &builder->children[index] : NULL;
+    if (!bow_field_is_encoded(field) && index >= 0 && index < field->n_children) {
+        return &builder->children[index];
     }
-    if (index != 0) {
-        /* After a failure the builder may be standing in for a stage that has such a child. */
-        return builder->stage || bow_builder_status(builder) == BOW_OK ? NULL : builder;
+    if (bow_field_is_encoded(field) && index == 0) {
+        return builder->stage ? builder->stage : make_stage(builder, bow_encoded_field(field));
     }
-    return builder->stage ? builder->stage : make_stage(builder, bow_encoded_field(field));
+    /* After a failure the builder may be standing in for a stage that has such a child. */
+    return bow_builder_status(builder) == BOW_OK ? NULL : builder;
 }
 
 static void visit_builders(bow_builder *builder, void (*visit)(bow_builder *)) {
