@@ -1,6 +1,6 @@
 """The whole comparison. `python -m bench --help` lists the suites."""
 
-from bench import c_calls, headline, scaling, variety
+from bench import c_calls, command, headline, scaling, variety
 from bench.harness import main
 
 main(
@@ -12,5 +12,6 @@ main(
         "transports": variety.transports,
         "scaling": scaling.cases,
         "c": c_calls.cases,
+        "command": command.cases,
     }
 )

@@ -23,7 +23,11 @@ void system_start(void) {
     (void)signal(SIGXFSZ, SIG_IGN);
 }
 
-static void defer_signal(int number) { deferred_signal = number; }
+static void defer_signal(int number) {
+    if (deferred_signal == 0) {
+        deferred_signal = number;
+    }
+}
 
 void system_defer_interrupts(void) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
