@@ -153,7 +153,7 @@ static bow_status convert_to_views(bow_array *node, const bow_array *source, bow
         }
         int64_t window = (value.data - data) / VIEW_WINDOW;
         int64_t offset = (value.data - data) % VIEW_WINDOW;
-        bow_view_set(&views[i], value.data, (int32_t)value.size, (int32_t)window, (int32_t)offset);
+        bow_view_set(&views[i], value.data, value.size, (int32_t)window, (int32_t)offset);
         if (value.size > BOW_VIEW_INLINE) {
             windows[window].size = (size_t)offset + value.size;
         }

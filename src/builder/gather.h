@@ -61,13 +61,13 @@ static inline void bow_copy_short(char *to, const char *from, size_t size) {
 
 /* Writes the view of `size` bytes, which lie at `offset` of `buffer` if they are too long for it.
  */
-static inline void bow_view_set(bow_view *view, const char *data, int32_t size, int32_t buffer,
+static inline void bow_view_set(bow_view *view, const char *data, size_t size, int32_t buffer,
                                 int32_t offset) {
     if (size <= BOW_VIEW_INLINE) {
-        *view = (bow_view){.inlined.size = size};
-        bow_copy_short(view->inlined.data, data, (size_t)size);
+        *view = (bow_view){.inlined.size = (int32_t)size};
+        bow_copy_short(view->inlined.data, data, size);
     } else {
-        *view = (bow_view){.stored = {.size = size, .buffer = buffer, .offset = offset}};
+        *view = (bow_view){.stored = {.size = (int32_t)size, .buffer = buffer, .offset = offset}};
         memcpy(view->stored.prefix, data, sizeof view->stored.prefix);
     }
 }

@@ -203,7 +203,7 @@ BOW_SPECIALIZE void put_binary(bow_builder *builder, const char *data, size_t si
 BOW_SPECIALIZE void put_view(bow_builder *builder, const char *data, size_t size) {
     bow_buffer *bytes = &builder->buffers[1].bytes;
     bow_view *view = (bow_view *)builder->buffers[0].bytes.data + builder->length++;
-    bow_view_set(view, data, (int32_t)size, bow_builder_n_full(builder), (int32_t)bytes->size);
+    bow_view_set(view, data, size, bow_builder_n_full(builder), (int32_t)bytes->size);
     if (size > BOW_VIEW_INLINE) {
         char *to = bytes->data + bytes->size;
         bytes->size += size;
