@@ -60,9 +60,8 @@ static void write_filled_pieces(jsonl_writer *writer) {
     jsonl_round *round = writer->filled;
     int64_t start = jsonl_position(writer);
     for (int64_t i = 0; i < round->count && bow_printer_drain(printer); i++) {
-        const jsonl_piece *piece = &round->pieces[i];
-        printer->status = bow_sink_write(printer->sink, piece->text.data, (int64_t)piece->text.size,
-                                         printer->error);
+        jsonl_piece *piece = &round->pieces[i];
+        bow_printer_send(printer, &piece->text);
         print_lines(printer, writer, piece->stopped_at, piece->end_row);
     }
     if (round->count > 0) {

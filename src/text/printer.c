@@ -5,6 +5,8 @@
 #include "io/sink.h"
 #include "text/digits.h"
 
+enum { PRINTER_DIRECT_WRITE = 32 * 1024 };
+
 bool bow_printer_grow(bow_printer *printer, size_t size) {
     if (printer->status == BOW_OK) {
         printer->status = bow_buffer_grow(printer->out, (int64_t)size, printer->error);
@@ -12,16 +14,21 @@ bool bow_printer_grow(bow_printer *printer, size_t size) {
     return printer->status == BOW_OK;
 }
 
-bool bow_printer_drain(bow_printer *printer) {
-    bow_buffer *out = printer->out;
-    if (printer->sink && printer->status == BOW_OK) {
-        printer->status = bow_check_cancelled(printer->options, printer->error);
-    }
+static bow_status send_text(const bow_printer *printer, const bow_buffer *text) {
+    bow_sink *sink = printer->sink;
+    BOW_TRY(bow_check_cancelled(printer->options, printer->error));
+    bool saves_a_copy = text->size >= PRINTER_DIRECT_WRITE && !bow_sink_is_memory(sink);
+    BOW_TRY((saves_a_copy ? bow_sink_write_through
+                          : bow_sink_write)(sink, text->data, (int64_t)text->size, printer->error));
+    return bow_sink_end_message(sink, printer->error);
+}
+
+bool bow_printer_send(bow_printer *printer, bow_buffer *text) {
     if (!printer->sink || printer->status != BOW_OK) {
         return false;
     }
-    printer->status = bow_sink_write(printer->sink, out->data, (int64_t)out->size, printer->error);
-    out->size = 0;
+    printer->status = send_text(printer, text);
+    text->size = 0;
     return printer->status == BOW_OK;
 }
 

@@ -35,8 +35,12 @@ bow_status bow_printer_finish_sink(bow_printer *printer);
 /* Adds the NUL, or after a failure takes back all that was printed. */
 bow_status bow_printer_end(bow_printer *printer);
 
-/* Empties the buffer into the sink. False without one, or after a failure. */
-bool bow_printer_drain(bow_printer *printer);
+/* Empties `text` into the sink. False without one, or after a failure. */
+bool bow_printer_send(bow_printer *printer, bow_buffer *text);
+
+static inline bool bow_printer_drain(bow_printer *printer) {
+    return bow_printer_send(printer, printer->out);
+}
 
 static inline bool bow_printer_goes_on(bow_printer *printer) {
     return printer->status == BOW_OK &&

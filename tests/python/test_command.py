@@ -10,6 +10,7 @@ from random import Random
 
 import pyarrow as pa
 import pytest
+
 from kit import ipc
 from kit.command import Bow
 from kit.ipc import pyarrow_read, pyarrow_write
@@ -278,7 +279,7 @@ def test_repair(bow, name):
     assert "12 rows in 3 batches, and found no damage" in bow.complaint(
         *operands("repair", name), status=0
     )
-    message = bow.complaint("repair", "-", "-o", "out", stdin=data[: data.index(b"s10")], status=1)
+    message = bow.complaint("repair", "-", "-o", "out", stdin=data[: data.rindex(b"s10")], status=1)
     assert "lost bytes" in message
     assert pyarrow_read(bow.read("out")) == trades(8)
     bow.file(name, data.replace(b"s7", b"s\xff"))

@@ -17,6 +17,7 @@ from subprocess import DEVNULL, PIPE
 
 import pyarrow as pa
 import pytest
+
 from kit import ipc
 from kit.command import Bow
 from kit.ipc import pyarrow_write

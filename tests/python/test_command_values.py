@@ -11,6 +11,7 @@ from random import Random
 
 import pyarrow as pa
 import pytest
+
 from kit import arrays, cdata
 from kit.command import Bow
 from kit.ipc import pyarrow_read, pyarrow_write
