@@ -12,27 +12,6 @@ typedef struct view_cluster {
     int32_t offset;
 } view_cluster;
 
-static bow_status check_buffers_apart(bool *are_apart, const bow_array *source,
-                                      const bow_allocator *allocator, bow_error *error) {
-    const bow_string *data = source->buffers[1];
-    bow_buffer buffer = {.allocator = *allocator};
-    bow_status status = BOW_OK;
-    for (int64_t i = 0; status == BOW_OK && i < source->data_size; i++) {
-        bow_span span = {(uintptr_t)data[i].data, i};
-        status = bow_buffer_append(&buffer, &span, data[i].size > 0 ? sizeof span : 0, error);
-    }
-    if (status == BOW_OK) {
-        status = bow_spans_sort(&buffer, error);
-    }
-    const bow_span *spans = (const bow_span *)buffer.data;
-    *are_apart = true;
-    for (size_t i = 1; i < buffer.size / sizeof *spans; i++) {
-        *are_apart &= spans[i].start - spans[i - 1].start >= data[spans[i - 1].slot].size;
-    }
-    bow_buffer_release(&buffer);
-    return status;
-}
-
 /* A stored view's place, as one number that grows from buffer to buffer. */
 static uint64_t place_of_view(const bow_view *view) {
     return (uint64_t)(uint32_t)view->stored.buffer << 32 | (uint32_t)view->stored.offset;
@@ -178,7 +157,8 @@ bow_status bow_gather_views(bow_builder *builder, const bow_array *source,
     /* Two data buffers can be the same memory, as when an array was joined to itself. */
     bool is_ordered = size > 0 && size <= INT32_MAX && source->data_size <= count;
     if (is_ordered && source->data_size > 1) {
-        BOW_TRY(check_buffers_apart(&is_ordered, source, bow_builder_allocator(builder), error));
+        BOW_TRY(bow_buffers_are_apart(&is_ordered, source->buffers[1], source->data_size,
+                                      bow_builder_allocator(builder), error));
     }
     if (!is_ordered) {
         return move_scattered_views(builder, views, count, source->buffers[1], error);

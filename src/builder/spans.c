@@ -59,3 +59,23 @@ bow_status bow_spans_sort(bow_buffer *spans, bow_error *error) {
     bow_buffer_release(&spare);
     return BOW_OK;
 }
+
+bow_status bow_buffers_are_apart(bool *are_apart, const bow_string *data, int64_t count,
+                                 const bow_allocator *allocator, bow_error *error) {
+    bow_buffer buffer = {.allocator = *allocator};
+    bow_status status = BOW_OK;
+    for (int64_t i = 0; status == BOW_OK && i < count; i++) {
+        bow_span span = {(uintptr_t)data[i].data, i};
+        status = bow_buffer_append(&buffer, &span, data[i].size > 0 ? sizeof span : 0, error);
+    }
+    if (status == BOW_OK) {
+        status = bow_spans_sort(&buffer, error);
+    }
+    const bow_span *spans = (const bow_span *)buffer.data;
+    *are_apart = true;
+    for (size_t i = 1; i < buffer.size / sizeof *spans; i++) {
+        *are_apart &= spans[i].start - spans[i - 1].start >= data[spans[i - 1].slot].size;
+    }
+    bow_buffer_release(&buffer);
+    return status;
+}

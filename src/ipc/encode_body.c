@@ -47,10 +47,6 @@ static inline bow_piece buffer_piece(const bow_array *node, bow_buffer_kind kind
 
 /* ---- Views and list views ---- */
 
-static bow_status add_variadic_count(bow_outbox *outbox, int64_t count, bow_error *error) {
-    return bow_buffer_append(&outbox->variadic_counts, &count, sizeof count, error);
-}
-
 static bow_status plan_scrubbed_views(bow_outbox *outbox, const bow_array *node, bow_error *error) {
     const bow_string *data = node->buffers[1];
     BOW_TRY(bow_outbox_add_buffer(outbox, slots_piece(node, 0), error));
@@ -58,44 +54,7 @@ static bow_status plan_scrubbed_views(bow_outbox *outbox, const bow_array *node,
         BOW_TRY(bow_outbox_add_buffer(outbox, bow_piece_plain(data[i].data, (int64_t)data[i].size),
                                       error));
     }
-    return add_variadic_count(outbox, node->data_size, error);
-}
-
-static bow_piece moved_views_piece(const bow_array *node, int64_t start, int64_t end,
-                                   int64_t shift) {
-    return (bow_piece){.kind = BOW_PIECE_VIEWS,
-                       .from = (const char *)((const bow_view *)node->buffers[0] + start),
-                       .mask = node->validity ? node->validity + start / 8 : NULL,
-                       .mask_start = (uint8_t)(start % 8),
-                       .size = (end - start) * (int64_t)sizeof(bow_view),
-                       .argument = shift,
-                       .width = sizeof(bow_view)};
-}
-
-/* The runs become one data buffer, and their views are pointed into it. */
-static bow_status plan_tidy_views(bow_outbox *outbox, const bow_array *node, bow_error *error) {
-    const bow_view_run *runs = BOW_LIST_ITEMS(bow_view_run, outbox->tasks);
-    int64_t n_runs = BOW_LIST_COUNT(bow_view_run, outbox->tasks);
-    if (n_runs == 0 || (n_runs == 1 && runs->buffer == 0 && runs->offset == 0)) {
-        BOW_TRY(bow_outbox_add_piece(outbox, slots_piece(node, 0), error));
-    } else {
-        for (int64_t i = 0, offset = 0; i < n_runs; offset += runs[i++].size) {
-            int64_t start = i > 0 ? runs[i].first_slot : 0;
-            int64_t end = i + 1 < n_runs ? runs[i + 1].first_slot : node->length;
-            BOW_TRY(bow_outbox_add_piece(
-                outbox, moved_views_piece(node, start, end, offset - runs[i].offset), error));
-        }
-    }
-    BOW_TRY(bow_outbox_end_buffer(outbox, error));
-    const bow_string *data = node->buffers[1];
-    for (int64_t i = 0; i < n_runs; i++) {
-        const char *from = data[runs[i].buffer].data + runs[i].offset;
-        BOW_TRY(bow_outbox_add_piece(outbox, bow_piece_plain(from, runs[i].size), error));
-    }
-    if (n_runs > 0) {
-        BOW_TRY(bow_outbox_end_buffer(outbox, error));
-    }
-    return add_variadic_count(outbox, n_runs > 0, error);
+    return bow_outbox_add_variadic_count(outbox, node->data_size, error);
 }
 
 /* The offset of an empty list means nothing, so it is cleared as a null's is. */
@@ -216,7 +175,11 @@ static bow_status plan_own_buffers(bow_outbox *outbox, const bow_array *node, bo
     }
     if (node->field->layout == BOW_LAYOUT_VIEW) {
         return is_scrubbed ? plan_scrubbed_views(outbox, node, error)
-                           : plan_tidy_views(outbox, node, error);
+                           : bow_plan_packed_views(outbox, node, error);
+    }
+    if (node->field->layout == BOW_LAYOUT_BINARY && node->validity &&
+        !bow_nulls_span_nothing(node)) {
+        return bow_plan_packed_binary(outbox, node, error);
     }
     if (node->field->layout == BOW_LAYOUT_LIST_VIEW && !is_scrubbed) {
         return plan_tidy_list_views(outbox, node, error);
@@ -245,8 +208,10 @@ static bow_status plan_node(const bow_body_planner *planner, const bow_array *no
     bool is_tidy = true;
     if (node->field->dictionary) {
         BOW_TRY(planner->on_indices(&node, planner->context, error));
-    } else if (!is_scrubbed && node->field->layout != BOW_LAYOUT_FIXED) {
-        BOW_TRY(bow_node_is_tidy(&is_tidy, &outbox->tasks, node, error));
+    } else if (!is_scrubbed && node->field->layout == BOW_LAYOUT_VIEW) {
+        BOW_TRY(bow_measure_views(&is_tidy, &outbox->tasks, node, error));
+    } else if (!is_scrubbed && node->field->n_children > 0) {
+        is_tidy = bow_node_is_tidy(node);
     }
     if (!is_tidy) {
         BOW_TRY(bow_array_scrub(&node, node, error));

@@ -23,24 +23,29 @@ bow_status bow_plan_column(bow_outgoing *message, const bow_body_planner *planne
 
 /* ---- For the planner: whether pieces alone can give what bow_array_scrub would ---- */
 
-/* Stored values that lie end to end, and the views from `first_slot` on that refer to them. */
-typedef struct bow_view_run {
-    int64_t first_slot;
-    int32_t buffer;
-    int32_t offset;
-    int64_t size;
-} bow_view_run;
+/* A node is tidy when its own buffers hide nothing that pieces cannot leave out, and its children
+ * need only be cut to a range or given more nulls. This is for any layout but views. */
+bool bow_node_is_tidy(const bow_array *node);
 
-/* A node is tidy when its own buffers hide nothing that a piece cannot leave out, and its children
- * need only be cut to a range or given more nulls. For a tidy view array, `runs` is filled with
- * bow_view_run. */
-bow_status bow_node_is_tidy(bool *is_tidy, bow_buffer *runs, const bow_array *node,
-                            bow_error *error);
+/* For a binary or list node. */
+bool bow_nulls_span_nothing(const bow_array *node);
 
 /* The slots that a tidy or scrubbed node uses of each child, unless it is a dense union. */
 bow_range bow_tidy_child_range(const bow_array *node);
 
 /* Whether an array is nothing but lengths, so that it has no bytes to hide. */
 bool bow_node_is_blank(const bow_array *node);
+
+/* ---- For the planner: packing values on their way out ---- */
+
+/* The offsets and data of a binary node that has a validity bitmap. */
+bow_status bow_plan_packed_binary(bow_outbox *outbox, const bow_array *node, bow_error *error);
+
+/* Views can be packed if their stored values share nothing, keep their order and fit one buffer. */
+bow_status bow_measure_views(bool *can_pack, bow_buffer *groups, const bow_array *node,
+                             bow_error *error);
+
+/* The views and data of a node that was just measured into the outbox's tasks. */
+bow_status bow_plan_packed_views(bow_outbox *outbox, const bow_array *node, bow_error *error);
 
 #endif

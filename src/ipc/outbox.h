@@ -92,6 +92,11 @@ static inline bow_status bow_outbox_add_buffer(bow_outbox *outbox, bow_piece pie
     return bow_outbox_end_buffer(outbox, error);
 }
 
+static inline bow_status bow_outbox_add_variadic_count(bow_outbox *outbox, int64_t count,
+                                                       bow_error *error) {
+    return bow_buffer_append(&outbox->variadic_counts, &count, sizeof count, error);
+}
+
 /* Takes the reference to `array`, even on failure, and keeps it until the outbox is cleared. */
 bow_status bow_outbox_keep(bow_outbox *outbox, const bow_array *array, bow_error *error);
 

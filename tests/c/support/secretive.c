@@ -70,16 +70,17 @@ static void add_indices(maker *m, draft *d) {
     d->dictionary = make(m, d->field->dictionary, all, DICTIONARY_LENGTH);
 }
 
-/* Binary, lists and list views: each slot has up to 3 items, with at most one before it. */
+/* Binary, lists and list views: a slot's items have a gap of at most one before them. */
 static void add_ranges(maker *m, draft *d) {
     int32_t width = d->field->width;
     bool is_view = d->field->layout == BOW_LAYOUT_LIST_VIEW;
     void *offsets = add_buffer(m, d, (d->length + !is_view) * width, 0);
     void *sizes = is_view ? add_buffer(m, d, d->length * width, 0) : NULL;
-    bool *items = filled(m, 4 * d->length + 4, false);
+    int64_t most = d->field->layout == BOW_LAYOUT_BINARY ? 40 : 3;
+    bool *items = filled(m, (most + 1) * d->length + 4, false);
     int64_t end = below(m, 2);
     for (int64_t i = 0; i < d->length; i++) {
-        int64_t size = d->shown[i] || d->is_messy ? below(m, 4) : 0;
+        int64_t size = d->shown[i] || d->is_messy ? below(m, most + 1) : 0;
         end += is_view && d->is_messy ? below(m, 2) : 0;
         bow_int_put(offsets, width, i, end);
         if (sizes) {
@@ -106,7 +107,7 @@ static void add_views(maker *m, draft *d) {
     bow_view *views = add_buffer(m, d, d->length * (int64_t)sizeof *views, 0);
     int32_t used[N_VIEW_BUFFERS] = {0};
     for (int i = 0; i < N_VIEW_BUFFERS; i++) {
-        add_buffer(m, d, 24 * d->length, SECRET_BYTE);
+        add_buffer(m, d, 40 * d->length, SECRET_BYTE);
     }
     for (int64_t i = 0; i < d->length; i++) {
         bow_view *view = &views[i];
@@ -114,7 +115,7 @@ static void add_views(maker *m, draft *d) {
             *view = views[i - 1];
             continue;
         }
-        int32_t size = view->stored.size = (int32_t)below(m, 25);
+        int32_t size = view->stored.size = (int32_t)below(m, 41);
         char *to = view->inlined.data;
         if (size > BOW_VIEW_INLINE) {
             int64_t buffer =
