@@ -31,39 +31,40 @@ static int64_t scalar_count_bits(const uint8_t *bits, int64_t n_bits) {
 }
 
 /* UTF-8 as an automaton without branches. A state is a shift, and a byte's entry holds, at each
- * state's shift, the state that follows. Any move that is not listed leads to STATE_REJECT. */
+ * state's shift, the state that follows. Any move that is not listed leads to UTF8_STATE_REJECT. */
 enum {
-    STATE_REJECT = 0,
-    STATE_WHOLE = 6,
-    STATE_NEEDS_1 = 12,
-    STATE_NEEDS_2 = 18,
-    STATE_NEEDS_3 = 24,
-    STATE_AFTER_E0 = 30,
-    STATE_AFTER_ED = 36,
-    STATE_AFTER_F0 = 42,
-    STATE_AFTER_F4 = 48,
+    UTF8_STATE_REJECT = 0,
+    UTF8_STATE_WHOLE = 6,
+    UTF8_STATE_NEEDS_1 = 12,
+    UTF8_STATE_NEEDS_2 = 18,
+    UTF8_STATE_NEEDS_3 = 24,
+    UTF8_STATE_AFTER_E0 = 30,
+    UTF8_STATE_AFTER_ED = 36,
+    UTF8_STATE_AFTER_F0 = 42,
+    UTF8_STATE_AFTER_F4 = 48,
 };
 
-#define STATE_MOVE(from, to) ((uint64_t)STATE_##to << STATE_##from)
-#define STATE_CONTINUES                                                                            \
-    (STATE_MOVE(NEEDS_1, WHOLE) | STATE_MOVE(NEEDS_2, NEEDS_1) | STATE_MOVE(NEEDS_3, NEEDS_2))
+#define UTF8_STATE_MOVE(from, to) ((uint64_t)UTF8_STATE_##to << UTF8_STATE_##from)
+#define UTF8_STATE_CONTINUES                                                                       \
+    (UTF8_STATE_MOVE(NEEDS_1, WHOLE) | UTF8_STATE_MOVE(NEEDS_2, NEEDS_1) |                         \
+     UTF8_STATE_MOVE(NEEDS_3, NEEDS_2))
 
 static const uint64_t scalar_utf8_moves[256] = {
-    [0x00 ... 0x7F] = STATE_MOVE(WHOLE, WHOLE),
-    [0x80 ... 0x8F] =
-        STATE_CONTINUES | STATE_MOVE(AFTER_ED, NEEDS_1) | STATE_MOVE(AFTER_F4, NEEDS_2),
-    [0x90 ... 0x9F] =
-        STATE_CONTINUES | STATE_MOVE(AFTER_ED, NEEDS_1) | STATE_MOVE(AFTER_F0, NEEDS_2),
-    [0xA0 ... 0xBF] =
-        STATE_CONTINUES | STATE_MOVE(AFTER_E0, NEEDS_1) | STATE_MOVE(AFTER_F0, NEEDS_2),
-    [0xC2 ... 0xDF] = STATE_MOVE(WHOLE, NEEDS_1),
-    [0xE0] = STATE_MOVE(WHOLE, AFTER_E0),
-    [0xE1 ... 0xEC] = STATE_MOVE(WHOLE, NEEDS_2),
-    [0xED] = STATE_MOVE(WHOLE, AFTER_ED),
-    [0xEE ... 0xEF] = STATE_MOVE(WHOLE, NEEDS_2),
-    [0xF0] = STATE_MOVE(WHOLE, AFTER_F0),
-    [0xF1 ... 0xF3] = STATE_MOVE(WHOLE, NEEDS_3),
-    [0xF4] = STATE_MOVE(WHOLE, AFTER_F4),
+    [0x00 ... 0x7F] = UTF8_STATE_MOVE(WHOLE, WHOLE),
+    [0x80 ... 0x8F] = UTF8_STATE_CONTINUES | UTF8_STATE_MOVE(AFTER_ED, NEEDS_1) |
+                      UTF8_STATE_MOVE(AFTER_F4, NEEDS_2),
+    [0x90 ... 0x9F] = UTF8_STATE_CONTINUES | UTF8_STATE_MOVE(AFTER_ED, NEEDS_1) |
+                      UTF8_STATE_MOVE(AFTER_F0, NEEDS_2),
+    [0xA0 ... 0xBF] = UTF8_STATE_CONTINUES | UTF8_STATE_MOVE(AFTER_E0, NEEDS_1) |
+                      UTF8_STATE_MOVE(AFTER_F0, NEEDS_2),
+    [0xC2 ... 0xDF] = UTF8_STATE_MOVE(WHOLE, NEEDS_1),
+    [0xE0] = UTF8_STATE_MOVE(WHOLE, AFTER_E0),
+    [0xE1 ... 0xEC] = UTF8_STATE_MOVE(WHOLE, NEEDS_2),
+    [0xED] = UTF8_STATE_MOVE(WHOLE, AFTER_ED),
+    [0xEE ... 0xEF] = UTF8_STATE_MOVE(WHOLE, NEEDS_2),
+    [0xF0] = UTF8_STATE_MOVE(WHOLE, AFTER_F0),
+    [0xF1 ... 0xF3] = UTF8_STATE_MOVE(WHOLE, NEEDS_3),
+    [0xF4] = UTF8_STATE_MOVE(WHOLE, AFTER_F4),
 };
 
 static inline bool scalar_block_is_ascii(const uint8_t *bytes) {
@@ -74,11 +75,11 @@ static inline bool scalar_block_is_ascii(const uint8_t *bytes) {
 
 static bow_text_kind scalar_check_utf8(const void *text, int64_t size) {
     const uint8_t *bytes = text;
-    uint64_t state = STATE_WHOLE;
+    uint64_t state = UTF8_STATE_WHOLE;
     uint8_t seen = 0;
     for (int64_t start = 0; start < size; start += 32) {
         int64_t end = bow_min(start + 32, size);
-        if (end - start == 32 && (state & 63) == STATE_WHOLE &&
+        if (end - start == 32 && (state & 63) == UTF8_STATE_WHOLE &&
             scalar_block_is_ascii(bytes + start)) {
             continue;
         }
@@ -87,7 +88,7 @@ static bow_text_kind scalar_check_utf8(const void *text, int64_t size) {
             seen |= bytes[at];
         }
     }
-    if ((state & 63) != STATE_WHOLE) {
+    if ((state & 63) != UTF8_STATE_WHOLE) {
         return BOW_TEXT_INVALID;
     }
     return seen < 0x80 ? BOW_TEXT_ASCII : BOW_TEXT_UTF8;

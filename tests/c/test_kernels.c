@@ -61,7 +61,7 @@ static uint8_t *guarded_bitmap(int64_t count) { return guarded(2, bow_bytes_for_
 static int64_t greatest_signed(int32_t width) { return (int64_t)bow_low_bits(8 * width - 1); }
 
 TEST(levels_are_found_by_name) {
-    const bow_kernel_table *best = NULL;
+    const bow_kernel_table *best = bow_kernels_at_level(0);
     FOR_EACH_LEVEL(k) {
         assert_ptr_equal(bow_kernels_named(k->name), k);
         best = k;
