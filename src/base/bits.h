@@ -18,7 +18,7 @@ static inline uint64_t bow_bits_load(const uint8_t *bits, int64_t start, int64_t
     uint64_t word = 0;
     if (bytes >= 8) {
         word = bow_load_le64(first) >> shift;
-        if (bytes == 9) {
+        if (shift > 0 && bytes == 9) {
             word |= (uint64_t)first[8] << (64 - shift);
         }
     } else {

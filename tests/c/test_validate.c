@@ -138,6 +138,8 @@ TEST(a_block_of_text_does_not_trust_later_offsets) {
 TEST(text_is_judged_value_by_value) {
     fill_text(start("string"), 4, I32(1, 3, 6, 6, 6), "\xFFé日\xFF");
     assert_valid();
+    fill_text(root, 2, I32(1, 1, 1), "é");
+    assert_valid();
     fill_text(root, 2, I32(0, 2, 4), "aéb");
     assert_refused_from(SAFE, "row 0: invalid UTF-8: byte 1 of the value, 0xc3");
     mask(root, 0x02);
@@ -249,6 +251,8 @@ TEST(unions_are_checked) {
     assert_refused_from(SAFE, "row 2: the union offsets into 'a' decrease from 1 to 0");
     fill(root, 1, I8(0), I32(0));
     assert_refused_from(SAFE, "no type id 0");
+    root->length = 0;
+    assert_valid();
 }
 
 TEST(runs_are_checked) {
@@ -301,7 +305,7 @@ TEST(views_are_checked) {
         views[1] = cases[i].view;
         mask(root, 0x03);
         assert_refused_from(SAFE, cases[i].words);
-        mask(root, 0x07);
+        mask(root, 0x06);
         assert_refused_from(SAFE, cases[i].words);
         mask(root, 0x05);
         assert_valid();
@@ -313,8 +317,12 @@ TEST(views_are_checked) {
     fill(start("binary_view"), 2, views, data)->data_size = 1;
     views[1] = stored_view(data, 0, 0, 16);
     assert_valid();
-    views[1].stored.prefix[3] = 0;
-    assert_refused_from(SAFE, "the view's prefix");
+    root->length = 3;
+    assert_valid();
+    for (size_t i = 0; i < BOW_COUNT_OF(cases); i++) {
+        views[1] = cases[i].view;
+        assert_refused_from(strstr(cases[i].words, "UTF-8") ? NO_LEVEL : SAFE, cases[i].words);
+    }
 }
 
 /* Characters of three bytes. */
