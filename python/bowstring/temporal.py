@@ -2,7 +2,8 @@
 
 A value comes back as one of these only when it has such digits. They count in comparing, hashing,
 printing, pickling, `replace`, `astimezone`, addition and subtraction. Every other method is the
-standard class's, and works in whole microseconds.
+standard class's, and works in whole microseconds, as does a plain datetime on the left of a
+NanoTimedelta.
 """
 
 import operator

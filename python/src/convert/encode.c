@@ -119,23 +119,24 @@ const bow_array *encode(job *work, item_list *items, target goal) {
 }
 
 /* A str or a mapping can be iterated, but nobody means its characters or its keys. */
-static bool open_values(job *work, item_list *items, PyObject *values, const char *expected) {
+static bool check_iterable(job *work, PyObject *values, const char *expected) {
     PyTypeObject *type = Py_TYPE(values);
     if (PyUnicode_Check(values) || PyType_HasFeature(type, Py_TPFLAGS_MAPPING) ||
         !(PyType_GetSlot(type, Py_tp_iter) || PySequence_Check(values))) {
         return refuse_as(work, PyExc_TypeError, "expected an iterable of %s, not %s", expected,
                          type->tp_name);
     }
-    return items_open(work, items, values);
+    return true;
 }
 
 static const bow_array *encode_column(job *work, PyObject *values, target goal) {
     const bow_array *array = NULL;
-    if (!encode_buffer(work, &array, values, goal) || array) {
+    if (!check_iterable(work, values, "values") || !encode_buffer(work, &array, values, goal) ||
+        array) {
         return array;
     }
     item_list items = {0};
-    array = open_values(work, &items, values, "values") ? encode(work, &items, goal) : NULL;
+    array = items_open(work, &items, values) ? encode(work, &items, goal) : NULL;
     items_clear(&items);
     return array;
 }
@@ -164,8 +165,9 @@ const bow_batch *batch_from_rows(module_state *state, PyObject *rows, const bow_
     job_begin(&work, state);
     item_list items = {0};
     target goal = {schema, BOW_STRING(""), -1};
-    const bow_batch *batch =
-        open_values(&work, &items, rows, "rows") ? encode_struct(&work, &items, goal) : NULL;
+    const bow_batch *batch = check_iterable(&work, rows, "rows") && items_open(&work, &items, rows)
+                                 ? encode_struct(&work, &items, goal)
+                                 : NULL;
     items_clear(&items);
     job_end(&work);
     return batch;

@@ -78,7 +78,7 @@ static bool open_mask(job *work, source *self) {
 
 static bool open_source(job *work, source *self) {
     if (!job_is_instance(work, self->object, NUMPY_ARRAY_CLASS)) {
-        /* Such as a NumPy scalar, or a buffer that is not an array at all. */
+        /* An object that cannot give this kind of view may still be iterable. */
         if (!open_view(self, self->object) && PyErr_ExceptionMatches(PyExc_Exception)) {
             PyErr_Clear();
         }
@@ -231,7 +231,7 @@ static bool blame_element(job *work, const source *self, const column *out, int6
         shown = Py_NewRef(Py_None);
     } else if (self->item.is_numpy_time) {
         PyObject *flat = PyObject_GetAttrString(self->object, "flat");
-        shown = flat ? PySequence_GetItem(flat, (Py_ssize_t)index) : NULL;
+        shown = flat ? PyObject_CallMethod(flat, "__getitem__", "L", (long long)index) : NULL;
         Py_XDECREF(flat);
     } else if (value.kind == KIND_INT) {
         shown = value.is_negative ? PyLong_FromLongLong((int64_t)-value.magnitude)

@@ -12,18 +12,15 @@ static bool refuse_depth(job *work) {
 }
 
 static bool descend(job *work, PyObject *item, int depth) {
-    scalar value;
-    if (!scalar_read(work, &value, item)) {
-        return false;
-    }
-    if (value.kind != KIND_SEQUENCE && value.kind != KIND_MAPPING) {
+    value_kind kind = container_kind(work, item);
+    if (kind == KIND_OTHER) {
         return true;
     }
     if (depth >= MOST_CONTAINERS) {
         return refuse_depth(work);
     }
     item_list inside = {0};
-    PyObject *values = value.kind == KIND_MAPPING ? PyMapping_Values(item) : Py_NewRef(item);
+    PyObject *values = kind == KIND_MAPPING ? PyMapping_Values(item) : Py_NewRef(item);
     bool ok = values && items_extend(work, &inside, values);
     for (Py_ssize_t i = 0; ok && i < inside.count; i++) {
         ok = descend(work, inside.data[i], depth + 1);
@@ -77,10 +74,8 @@ static bool survey_item(job *work, void *context, Py_ssize_t index, PyObject *it
         return false;
     }
     if (seen->kind == KIND_NULL && value.kind == KIND_OTHER) {
-        refuse_as(work, PyExc_TypeError, "no type is inferred for a value of type %s",
-                  Py_TYPE(item)->tp_name);
-        work->row = index;
-        return false;
+        refuse_kind(work);
+        return blame_value(work, item, NULL, index);
     }
     if (seen->kind == KIND_NULL) {
         seen->kind = value.kind;

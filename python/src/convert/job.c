@@ -39,7 +39,7 @@ void job_end(job *work) {
 }
 
 bool job_forgive(job *work) {
-    if (!work->reason || PyErr_Occurred()) {
+    if (!work->reason || work->refusal == PyExc_RuntimeError || PyErr_Occurred()) {
         return false;
     }
     Py_CLEAR(work->reason);
@@ -96,6 +96,9 @@ static PyObject *show_value(job *work, PyObject *value) {
 
 /* A nested type goes by its bare name, since its children may not have been inferred yet. */
 static PyObject *show_type(job *work, const bow_field *field) {
+    if (!field) {
+        return PyUnicode_FromString("an inferred type");
+    }
     if (field->layout > BOW_LAYOUT_VIEW) {
         return PyUnicode_FromString(bow_type_name(field->type.id));
     }
@@ -139,8 +142,14 @@ bool blame_column(job *work, bow_string name) {
 }
 
 bool job_fail(job *work, const bow_error *error) {
-    raise_error(work->state, error);
-    return false;
+    if (error->status != BOW_OVERFLOW && error->status != BOW_INVALID) {
+        raise_error(work->state, error);
+        return false;
+    }
+    module_state *state = work->state;
+    work->row = error->column[0] ? -1 : error->row; /* a child's row is not one of ours */
+    return refuse_as(work, error->status == BOW_INVALID ? state->invalid_error : state->limit_error,
+                     "%s", error->column[0] ? error->message : error->reason);
 }
 
 bool out_of_memory(void) {

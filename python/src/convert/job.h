@@ -99,16 +99,17 @@ bool refuse_as(job *work, PyObject *exception, const char *format, ...);
 /* Refuses a value for its Python type. */
 bool refuse_kind(job *work);
 
-/* Completes a refusal with the Python value, the type that it was meant for, and its position. */
+/* Completes a refusal with the Python value, the type that it was meant for (NULL if none was
+ * inferred), and its position. */
 bool blame_value(job *work, PyObject *value, const bow_field *field, int64_t row);
 
 /* Puts `name` in front of the refusal's column path. */
 bool blame_column(job *work, bow_string name);
 
-/* Drops the refusal so that something else can be tried. False if the failure is an exception. */
+/* Drops the refusal so that something else can be tried. False unless a value was at fault. */
 bool job_forgive(job *work);
 
-/* Raises the library's error. */
+/* Takes on the library's error. */
 bool job_fail(job *work, const bow_error *error);
 
 /* Raises MemoryError. */

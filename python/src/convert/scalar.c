@@ -143,6 +143,23 @@ static bool has_kind(scalar *out, value_kind kind) {
     return true;
 }
 
+value_kind container_kind(job *work, PyObject *object) {
+    if (PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_MAPPING)) {
+        return KIND_MAPPING;
+    }
+    if (PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_SEQUENCE)) {
+        return PyMemoryView_Check(object) ? KIND_OTHER : KIND_SEQUENCE;
+    }
+    if (!job_is_instance(work, object, NUMPY_ARRAY_CLASS)) {
+        return KIND_OTHER;
+    }
+    if (PyObject_Length(object) < 0) {
+        PyErr_Clear(); /* it has no axes */
+        return KIND_OTHER;
+    }
+    return KIND_SEQUENCE;
+}
+
 static bool read_from_other_module(job *work, scalar *out) {
     PyObject *object = out->object;
     if (job_is_instance(work, object, DECIMAL_CLASS)) {
@@ -155,7 +172,7 @@ static bool read_from_other_module(job *work, scalar *out) {
         return has_kind(out, KIND_NULL);
     }
     if (job_is_instance(work, object, NUMPY_ARRAY_CLASS)) {
-        return has_kind(out, KIND_SEQUENCE);
+        return has_kind(out, container_kind(work, object));
     }
     if (job_is_instance(work, object, NUMPY_FLOAT_CLASS)) {
         return read_numpy_float(out);
@@ -209,11 +226,8 @@ bool scalar_read(job *work, scalar *out, PyObject *object) {
     if (PyBytes_Check(object) || PyMemoryView_Check(object)) {
         return has_kind(out, KIND_BYTES);
     }
-    if (PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_SEQUENCE)) {
-        return has_kind(out, KIND_SEQUENCE);
-    }
-    if (PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_MAPPING)) {
-        return has_kind(out, KIND_MAPPING);
+    if (PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_SEQUENCE | Py_TPFLAGS_MAPPING)) {
+        return has_kind(out, container_kind(work, object));
     }
     if (PyFloat_Check(object)) {
         out->real = PyFloat_AS_DOUBLE(object);

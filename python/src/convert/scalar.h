@@ -37,6 +37,9 @@ typedef struct scalar {
 /* Reads any object, or NULL. It may run Python code. */
 bool scalar_read(job *work, scalar *out, PyObject *object);
 
+/* KIND_SEQUENCE, KIND_MAPPING, or else KIND_OTHER. */
+value_kind container_kind(job *work, PyObject *object);
+
 static inline void scalar_set_int(scalar *out, int64_t value) {
     out->kind = KIND_INT;
     out->is_negative = value < 0;
