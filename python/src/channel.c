@@ -226,7 +226,7 @@ int channel_open_output(channel *out, bow_sink_callbacks *callbacks, PyObject *o
     return open_channel(out, object, "write", "send");
 }
 
-bow_status channel_flush(channel *self, bow_error *error) {
+bow_status channel_flush(const channel *self, bow_error *error) {
     if (!self->object || self->is_socket) {
         return BOW_OK;
     }

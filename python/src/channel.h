@@ -19,6 +19,6 @@ int channel_open_input(channel *out, bow_source_callbacks *callbacks, PyObject *
 int channel_open_output(channel *out, bow_sink_callbacks *callbacks, PyObject *object);
 
 /* Flushes an output's object, if it has one and that has a buffer. Call it without the GIL. */
-bow_status channel_flush(channel *self, bow_error *error);
+bow_status channel_flush(const channel *self, bow_error *error);
 
 #endif

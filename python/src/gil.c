@@ -6,12 +6,16 @@
 #include <errno.h>
 #include <time.h>
 
-/* Taking the GIL for every small batch would cost more than the batch. */
-#define SIGNAL_CHECK_MILLISECONDS 50
+/* Checking for signals takes the GIL, which is nearly free or, while another thread runs Python,
+ * costs milliseconds. So each check is followed by a rest in proportion to what it took. */
+#define REST_PER_CHECK 200
+#define LONGEST_REST_NANOSECONDS 200000000
+
+#define TURN_WAIT_MICROSECONDS 50000
 #define EXIT_WAIT_MILLISECONDS 1000
 
 static _Thread_local native_call *current_call;
-static _Thread_local int64_t last_signal_check;
+static _Thread_local int64_t next_signal_check;
 
 /* These belong to the process, since exports outlive the module. */
 static atomic_bool is_exiting;
@@ -98,25 +102,28 @@ void release_without_gil(void (*release)(void *), void *object) {
     restore_exception(pending);
 }
 
-static bool is_time_to_check_signals(void) {
+static int64_t nanoseconds_now(void) {
     struct timespec now = {0};
     (void)timespec_get(&now, TIME_UTC);
-    int64_t period =
-        ((int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000) / SIGNAL_CHECK_MILLISECONDS;
-    bool is_due = period != last_signal_check;
-    last_signal_check = period;
-    return is_due;
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 bool is_interrupted(void *Py_UNUSED(unused)) {
     /* A system call that a signal ended is about to be tried again, and may then block for good. */
-    bool is_due = errno == EINTR || is_time_to_check_signals();
+    bool is_urgent = errno == EINTR;
+    int64_t start = nanoseconds_now();
+    int64_t rest_left = next_signal_check - start; /* out of range if the clock was set back */
+    if (!is_urgent && rest_left > 0 && rest_left <= LONGEST_REST_NANOSECONDS) {
+        return false;
+    }
     python_entry entry;
-    if (!is_due || !PyGILState_GetThisThreadState() || python_enter(&entry, NULL) != BOW_OK) {
+    if (!PyGILState_GetThisThreadState() || python_enter(&entry, NULL) != BOW_OK) {
         return false;
     }
     PyErr_CheckSignals();
     bool has_raised = python_leave(&entry, NULL) != BOW_OK;
+    int64_t end = nanoseconds_now();
+    next_signal_check = end + Py_MIN((end - start) * REST_PER_CHECK, LONGEST_REST_NANOSECONDS);
     errno = 0;
     return has_raised;
 }
@@ -204,7 +211,7 @@ bow_status turn_begin(turn_lock *turn, bow_error *error) {
         if (is_interrupted(NULL)) {
             return bow_error_set(error, BOW_CANCELLED, "interrupted");
         }
-        microseconds = (PY_TIMEOUT_T)SIGNAL_CHECK_MILLISECONDS * 1000;
+        microseconds = TURN_WAIT_MICROSECONDS;
     }
     atomic_store_explicit(&turn->owner, self, memory_order_relaxed);
     return BOW_OK;

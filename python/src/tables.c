@@ -48,25 +48,8 @@ bow_status collect_reader(const bow_table **out, bow_reader *reader, bow_error *
     return status;
 }
 
-static bow_status table_of_no_rows(const bow_table **out, const bow_field *field,
-                                   bow_error *error) {
-    bow_builder *builder = NULL;
-    const bow_array *array = NULL;
-    bow_status status = bow_builder_create(&builder, field, NULL, error);
-    if (status == BOW_OK) {
-        status = bow_builder_finish(&array, builder, error);
-        bow_builder_release(builder);
-    }
-    return status == BOW_OK ? table_of_array(out, array, error) : status;
-}
-
 bow_status join_reader(const bow_table **out, bow_reader *reader, bow_error *error) {
     bow_status status = bow_table_join(out, reader, error);
-    if (status == BOW_OK && (*out)->n_chunks == 0) {
-        bow_table_release(*out);
-        *out = NULL;
-        status = table_of_no_rows(out, bow_reader_field(reader), error);
-    }
     bow_reader_release(reader);
     return status;
 }
