@@ -2,13 +2,11 @@
 
 import re
 from datetime import UTC, timedelta, timezone, tzinfo
-from functools import lru_cache
 
 _OFFSET = re.compile(r"([+-])([01][0-9]|2[0-3])(?::?([0-5][0-9]))?")
 _MINUTE = timedelta(minutes=1)
 
 
-@lru_cache
 def zone_from_name(name: str) -> tzinfo | None:
     """The zone, or None if there is none of that name."""
     if offset := _OFFSET.fullmatch(name):

@@ -204,13 +204,18 @@ static Py_ssize_t write_piece(const channel *self, const char *data, Py_ssize_t 
 }
 
 static bow_status channel_write(void *context, const void *data, size_t size, bow_error *error) {
-    const channel *self = context;
+    channel *self = context;
+    /* The output needs no further mark of its failure, and writing one could block again. */
+    if (self->is_cut) {
+        return bow_error_set(error, BOW_IO, "an earlier write failed");
+    }
     python_entry entry;
     bow_status status = python_enter(&entry, error);
     if (status != BOW_OK) {
         return status;
     }
-    for (size_t done = 0; done < size && PyErr_CheckSignals() == 0;) {
+    size_t done = 0;
+    while (done < size && PyErr_CheckSignals() == 0) {
         Py_ssize_t count =
             write_piece(self, (const char *)data + done, piece_size(self, size - done));
         if (count < 0) {
@@ -218,6 +223,7 @@ static bow_status channel_write(void *context, const void *data, size_t size, bo
         }
         done += (size_t)count;
     }
+    self->is_cut = done > 0 && done < size;
     return python_leave(&entry, error);
 }
 

@@ -10,6 +10,7 @@ typedef struct channel {
     PyObject *object;
     bool is_socket;
     bool is_builtin; /* known not to keep the memory that it is shown */
+    bool is_cut;     /* a write failed part of the way through */
     int64_t origin;  /* where reading began */
 } channel;
 

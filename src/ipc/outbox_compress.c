@@ -1,6 +1,8 @@
 /* Compressing the buffers of the planned messages, spread over threads. */
 #include "ipc/outbox.h"
 
+#include "base/options.h"
+
 enum { COMPRESS_BYTES_PER_WORKER = 128 * 1024 };
 
 /* One buffer that is not empty. */
@@ -24,6 +26,10 @@ static bool pieces_are_one_stretch(const bow_piece *pieces, int64_t count) {
 
 static bow_status run_compress_task(void *context, int worker, int64_t index, bow_error *error) {
     bow_outbox *outbox = context;
+    /* At a high level one outbox takes seconds. Only the calling thread may ask. */
+    if (worker == 0 && index > 0) {
+        BOW_TRY(bow_check_cancelled(&outbox->options->common, error));
+    }
     const compress_task *task = &BOW_LIST_ITEMS(compress_task, outbox->tasks)[index];
     const bow_piece *pieces = BOW_LIST_ITEMS(bow_piece, outbox->pieces) + task->first_piece;
     struct bow_outbox_worker *tools = &outbox->workers[worker];

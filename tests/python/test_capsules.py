@@ -6,9 +6,9 @@ import re
 
 import pyarrow as pa
 import pytest
-from kit.cdata import CArray, Edited, _capsule_pointer
 
 import bowstring as bow
+from kit.cdata import CArray, Edited, _capsule_pointer
 
 
 class Gives:

@@ -15,9 +15,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pytest
-from kit.ipc import pyarrow_read
 
 import bowstring as bow
+from kit.ipc import pyarrow_read
 
 FORMATS = ["stream", "file"]
 
@@ -57,7 +57,13 @@ def test_every_sink_gets_the_same_bytes(frame, tmp_path, form, compression):
     assert bow.ipc_size(frame, **options) == len(data)
     assert bow.write_ipc(pa.table(frame), **options) == data
     assert bow.write_ipc(pa.RecordBatchReader.from_stream(frame), **options) == data
-    path, memory, file, slow, kept = tmp_path / "a", bytearray(len(data)), io.BytesIO(), Dribble(), []
+    path, memory, file, slow, kept = (
+        tmp_path / "a",
+        bytearray(len(data)),
+        io.BytesIO(),
+        Dribble(),
+        [],
+    )
     for sink in path, memory, file, slow, Duck(write=kept.append):
         assert bow.write_ipc(frame, sink, **options) == len(data)
     written = [path.read_bytes(), memory, file.getvalue(), slow.inner.getvalue(), b"".join(kept)]
@@ -81,7 +87,9 @@ def test_every_source_gives_the_same_frame(frame, tmp_path, form):
     assert bow.read_ipc(path, mmap=True, columns=("s",), threads=1).equals(frame.select("s"))
 
 
-@pytest.mark.parametrize(("name", "form"), [("a.arrow", "file"), ("a.arrows", "stream"), ("a", "file")])
+@pytest.mark.parametrize(
+    ("name", "form"), [("a.arrow", "file"), ("a.arrows", "stream"), ("a", "file")]
+)
 def test_a_paths_name_decides_the_default_format(frame, tmp_path, name, form):
     bow.write_ipc(frame, tmp_path / name)
     assert bow.open_ipc(tmp_path / name).format == form
@@ -307,10 +315,10 @@ def test_a_reader_exports_the_rest_once_and_the_export_outlives_it(frame):
     with bow.open_ipc(io.BytesIO(bow.write_ipc(frame))) as reader:
         next(reader)
         export = pa.RecordBatchReader.from_stream(reader)
-        for use in reader.__arrow_c_stream__, lambda: next(reader):
+        for use in reader.__arrow_c_stream__, reader.__next__:
             with pytest.raises(bow.ArrowError, match="once"):
                 use()
-    del reader
+    del reader, use
     assert export.read_all() == pa.table(frame[400:])
 
 

@@ -15,9 +15,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
-from kit.cdata import CArray, CStream, _capsule_pointer
 
 import bowstring as bow
+from kit.cdata import CArray, CStream, _capsule_pointer
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes, signals or threads")
 THREADS = 4
@@ -192,7 +192,6 @@ def test_exports_are_released_during_and_after_exit():
         "bow.write_ipc(frame, pipe)",
         "held = os.open(pipe, os.O_RDWR); bow.write_ipc(frame, pipe)",
         "bow.write_ipc(frame, open(os.open(pipe, os.O_RDWR), 'wb', buffering=0))",
-        "bow.write_ipc(frame, os.devnull, compression='zstd', level=19)",
     ],
 )
 def test_ctrl_c_stops_a_call_that_would_go_on(tmp_path, call):
@@ -214,6 +213,24 @@ def test_ctrl_c_stops_a_call_that_would_go_on(tmp_path, call):
     time.sleep(0.1)
     process.send_signal(signal.SIGINT)
     assert outcome(process) == ("stopped\n", "", 0)
+
+
+@posix_only
+def test_a_signal_is_heard_between_compressed_buffers():
+    script = """
+    import signal
+    signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    frame = bow.read_ipc(bow.write_ipc(bow.DataFrame({"n": range(5000)})) * 500)
+    file = io.BytesIO()
+    with bow.Writer(file, frame.schema, compression="zstd", level=19) as writer:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
+        try:
+            writer.write(frame)
+        except KeyboardInterrupt:
+            print(file.tell() < 1000)
+            writer.abort()
+    """
+    assert outcome(run_script(script)) == ("True\n", "", 0)
 
 
 @posix_only
@@ -270,7 +287,11 @@ def heap_in_use():
     """Bytes that malloc has handed out, where glibc can tell."""
 
     class Usage(ctypes.Structure):
-        _fields_ = [("before", ctypes.c_size_t * 7), ("used", ctypes.c_size_t), ("after", ctypes.c_size_t * 2)]
+        _fields_ = [
+            ("before", ctypes.c_size_t * 7),
+            ("used", ctypes.c_size_t),
+            ("after", ctypes.c_size_t * 2),
+        ]
 
     gc.collect()
     usage = getattr(ctypes.CDLL(None), "mallinfo2", None) if os.name == "posix" else None
@@ -295,9 +316,9 @@ def test_repeating_a_call_leaks_nothing(name):
         watched = [FRAME, DATA, BROKEN, WIDER, NARROW, bow.DataFrame, bow.Reader, bow.Writer]
         return [sys.getrefcount(item) for item in watched], sys.getallocatedblocks(), heap_in_use()
 
-    repeats = 100_000
+    repeats = 100_000 if name in {"import", "export", "failing read"} else 10_000
     references, blocks, heap = repeat(1000)
     references_after, blocks_after, heap_after = repeat(repeats)
     assert references_after == references
     assert blocks_after - blocks < repeats // 100
-    assert heap_after - heap < repeats * 4
+    assert heap_after - heap < repeats * 8

@@ -51,7 +51,16 @@ def test_a_type_survives_export_printing_and_pickling(foreign):
 )
 def test_parameters_are_none_where_they_do_not_apply(foreign, expected):
     kind = bow.DataType(foreign)
-    names = "unit timezone precision scale size index_type value_type extension_name".split()
+    names = [
+        "unit",
+        "timezone",
+        "precision",
+        "scale",
+        "size",
+        "index_type",
+        "value_type",
+        "extension_name",
+    ]
     found = {name: getattr(kind, name) for name in names if getattr(kind, name) is not None}
     assert {name: getattr(value, "name", value) for name, value in found.items()} == expected
 
