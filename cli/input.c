@@ -72,7 +72,7 @@ static bow_status count_batch(input *self, const bow_batch **batch, bow_error *e
 bow_status input_next(const bow_batch **out, input *self, bow_error *error) {
     bow_status status = bow_reader_next(out, self->reader, error);
     while (status == BOW_OK && !*out) {
-        if (self->warns_of_no_marker && input_lacks_marker(self)) {
+        if (self->warns_of_no_marker && input_lacks_marker(self) && !system_is_interrupted(NULL)) {
             report(self->name, "warning: " NO_MARKER_WARNING);
         }
         if (self->next_path == self->end_path) {

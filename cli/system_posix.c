@@ -32,8 +32,8 @@ static void defer_signal(int number) {
 void system_defer_interrupts(void) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        /* Without SA_RESTART a blocked read returns. A second signal is not deferred. */
-        struct sigaction action = {.sa_handler = defer_signal, .sa_flags = (int)SA_RESETHAND};
+        /* Without SA_RESTART a blocked read returns. */
+        struct sigaction action = {.sa_handler = defer_signal};
         struct sigaction before;
         if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN) {
             sigaction(numbers[i], &action, NULL);

@@ -37,12 +37,20 @@ static inline char *bow_put_short_uint(char *to, uint64_t value) {
     return to + 8 - zeros;
 }
 
+/* Both digits of a number below 100. */
+static inline char *bow_put_pair(char *to, uint64_t value) {
+    bow_store_le16(to, (uint16_t)(value / 10 | value % 10 << 8 | BOW_EIGHT_ZEROS));
+    return to + 2;
+}
+
 static inline char *bow_put_uint(char *to, uint64_t value) {
     if (value < BOW_TEN_TO_THE_8) {
         return bow_put_short_uint(to, value);
     }
     uint64_t high = value / BOW_TEN_TO_THE_8;
-    if (high < BOW_TEN_TO_THE_8) {
+    if (high < 100) {
+        to = bow_put_pair(to, high < 10 ? 10 * high : high) - (high < 10);
+    } else if (high < BOW_TEN_TO_THE_8) {
         to = bow_put_short_uint(to, high);
     } else {
         to = bow_put_short_uint(to, high / BOW_TEN_TO_THE_8);

@@ -48,12 +48,15 @@ static char *put_civil_date(char *to, int64_t days) {
     uint32_t is_next_year = month >= 10;
     int64_t year = 400 * era + 100 * century + quarter_days / 1461 + is_next_year;
 
-    uint64_t digits = bow_magnitude(year);
-    if (year < 0 || year > 9999) {
-        *to++ = year < 0 ? '-' : '+';
+    month += 3 - 12 * is_next_year;
+    if (BOW_LIKELY(year >= 0 && year <= 9999)) {
+        to = bow_put_pair(to, (uint32_t)year / 100);
+        return put_three_pairs(to, (uint32_t)year % 100, month, day_of_month, '-');
     }
-    to = digits > 9999 ? bow_put_uint(to, digits / 100) : bow_put_padded(to, digits / 100, 2);
-    return put_three_pairs(to, digits % 100, month + 3 - 12 * is_next_year, day_of_month, '-');
+    uint64_t centuries = bow_magnitude(year) / 100;
+    *to++ = year < 0 ? '-' : '+';
+    to = centuries < 100 ? bow_put_pair(to, centuries) : bow_put_uint(to, centuries);
+    return put_three_pairs(to, bow_magnitude(year) % 100, month, day_of_month, '-');
 }
 
 /* All the digits that the unit has. */
