@@ -19,8 +19,8 @@ def install(folder, *arguments):
 
 
 def check_main_job(folder, packages):
-    script = "import bowstring as bow; bow.write_ipc(bow.DataFrame({'n': [1]}), 'n.arrow', compression='zstd')"
-    run(folder / "bin/python", "-c", script, cwd=folder)
+    write = "bow.write_ipc(bow.DataFrame({'n': [1]}), 'n.arrow', compression='zstd')"
+    run(folder / "bin/python", "-c", f"import bowstring as bow; {write}", cwd=folder)
     assert run(folder / "bin/bow", "cat", "--format=jsonl", folder / "n.arrow") == '{"n":1}\n'
 
     # The peers are borrowed from this environment, behind the new one's own packages.
