@@ -350,7 +350,7 @@ bow_status bow_ipc_place_pieces(bow_ipc_batch_job *job, bow_error *error) {
         return BOW_OK;
     }
     job->places = (char *)job->body->data;
-    job->places_size = job->message->extent.body_size;
+    job->places_size = census.total;
     return job->body->owner ? bow_arena_hold(arena, job->body->owner, error)
                             : bow_arena_adopt(arena, job->body->buffer, error);
 }

@@ -36,6 +36,14 @@ bow_status bow_ipc_input_ends_at(bool *out, bow_ipc_input *input, int64_t positi
     return BOW_OK;
 }
 
+bow_status bow_ipc_input_has(bool *out, bow_ipc_input *input, int64_t position, bow_string pattern,
+                             bow_error *error) {
+    bow_string bytes;
+    BOW_TRY(bow_source_peek(&bytes, input->source, position, (int64_t)pattern.size, error));
+    *out = bytes.size >= pattern.size && memcmp(bytes.data, pattern.data, pattern.size) == 0;
+    return BOW_OK;
+}
+
 bow_status bow_ipc_input_skip_zeros(bool *ends, bow_ipc_input *input, int64_t *position,
                                     bow_error *error) {
     bow_source *source = input->source;

@@ -23,6 +23,10 @@ bow_status bow_ipc_input_recognize(bow_ipc_format *out, bow_ipc_input *input, bo
 bow_status bow_ipc_input_ends_at(bool *out, bow_ipc_input *input, int64_t position,
                                  bow_error *error);
 
+/* Whether `pattern` lies at `position`. */
+bow_status bow_ipc_input_has(bool *out, bow_ipc_input *input, int64_t position, bow_string pattern,
+                             bow_error *error);
+
 /* Moves `*position` past any zeros, and tells whether the input ends there. */
 bow_status bow_ipc_input_skip_zeros(bool *ends, bow_ipc_input *input, int64_t *position,
                                     bow_error *error);

@@ -79,6 +79,18 @@ bow_status bow_ipc_keep_metadata(bow_metadata *out, const bow_flat_vector *entri
  * names what is neither. */
 bow_status bow_ipc_recognize(bow_ipc_format *out, bow_string start, bow_error *error);
 
+/* Whether a failure says something about the data, rather than about the means of reading it. */
+static inline bool bow_ipc_blames_data(bow_status status) {
+    return status == BOW_INVALID || status == BOW_TRUNCATED || status == BOW_UNSUPPORTED ||
+           status == BOW_LIMIT || status == BOW_OVERFLOW;
+}
+
+/* Turns a failure that is the data's into `*is_good` being false. */
+static inline bow_status bow_ipc_tolerate(bool *is_good, bow_status status) {
+    *is_good = status == BOW_OK;
+    return bow_ipc_blames_data(status) ? BOW_OK : status;
+}
+
 /* Gives `status`, after adding a byte offset to its error. */
 static inline bow_status bow_ipc_at_byte(bow_status status, int64_t offset, bow_error *error) {
     if (BOW_UNLIKELY(status != BOW_OK)) {

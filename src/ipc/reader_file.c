@@ -81,18 +81,6 @@ static bow_status keep_file_blocks(bow_ipc_reading *self, const bow_ipc_stored_f
     return check_blocks_apart(blocks, count, &self->options.common.allocator, error);
 }
 
-/* Whether `pattern` lies at `position`, which may be negative. */
-static bow_status file_has_bytes(bool *out, bow_ipc_reading *self, int64_t position,
-                                 bow_string pattern, bow_error *error) {
-    bow_string bytes = {"", 0};
-    if (position >= 0) {
-        BOW_TRY(
-            bow_source_peek(&bytes, self->input.source, position, (int64_t)pattern.size, error));
-    }
-    *out = bytes.size >= pattern.size && memcmp(bytes.data, pattern.data, pattern.size) == 0;
-    return BOW_OK;
-}
-
 /* Of two files back to back, the second's footer could fit the first's messages. It would then stop
  * short of itself by the size of the first, which leads to the place where the two meet. */
 static bow_status check_single_file(bow_ipc_reading *self, bow_error *error) {
@@ -101,7 +89,8 @@ static bow_status check_single_file(bow_ipc_reading *self, bow_error *error) {
         int64_t second = self->footer_start - marker - self->messages_end;
         bool is_seam = false;
         if (second > BOW_IPC_FILE_HEAD_SIZE + BOW_IPC_FILE_TAIL_SIZE) {
-            BOW_TRY(file_has_bytes(&is_seam, self, second - BOW_IPC_MAGIC_SIZE, seam, error));
+            BOW_TRY(bow_ipc_input_has(&is_seam, &self->input, second - BOW_IPC_MAGIC_SIZE, seam,
+                                      error));
         }
         if (is_seam) {
             bow_error_set(error, BOW_INVALID, "the input is several Arrow files back to back");
@@ -118,12 +107,13 @@ static bow_status find_file_end_marker(bow_ipc_reading *self, bow_error *error) 
     bool *found = &self->info.ended_with_marker;
     int64_t room = self->footer_start - self->messages_end;
     if (room >= BOW_IPC_PREFIX_SIZE) {
-        BOW_TRY(
-            file_has_bytes(found, self, self->footer_start - BOW_IPC_PREFIX_SIZE, marker, error));
+        BOW_TRY(bow_ipc_input_has(found, &self->input, self->footer_start - BOW_IPC_PREFIX_SIZE,
+                                  marker, error));
     }
     if (!*found && room >= BOW_IPC_LEGACY_PREFIX_SIZE) {
-        BOW_TRY(file_has_bytes(found, self, self->footer_start - BOW_IPC_LEGACY_PREFIX_SIZE,
-                               old_marker, error));
+        BOW_TRY(bow_ipc_input_has(found, &self->input,
+                                  self->footer_start - BOW_IPC_LEGACY_PREFIX_SIZE, old_marker,
+                                  error));
     }
     return BOW_OK;
 }

@@ -19,19 +19,13 @@ static bow_status start_further_stream(bool *ends, bow_ipc_reading *self, bow_er
     if (*ends) {
         return bow_source_settle(self->input.source, position, error);
     }
-    bow_string start;
-    BOW_TRY(bow_source_peek(&start, self->input.source, position, BOW_IPC_PREFIX_SIZE, error));
-    bow_ipc_format format = BOW_IPC_FILE;
-    bow_ipc_message message = {.kind = BOW_IPC_FOOTER};
-    if (bow_ipc_recognize(&format, start, NULL) == BOW_OK && format == BOW_IPC_STREAM) {
-        bow_status status = bow_ipc_input_message(&message, &self->input, position, error);
-        /* Almost any bytes could begin a stream in the old framing. */
-        bool is_chance = (status == BOW_TRUNCATED || status == BOW_LIMIT) &&
-                         !self->legacy_framing && message.prefix_size != BOW_IPC_PREFIX_SIZE;
-        BOW_TRY(is_chance ? BOW_OK : status);
-        message.kind = is_chance ? BOW_IPC_FOOTER : message.kind;
-    }
-    if (message.kind != BOW_IPC_SCHEMA) {
+    bow_ipc_message message = {0};
+    bow_status status = bow_ipc_input_message(&message, &self->input, position, error);
+    /* Any bytes could begin a message in the old framing, so their faults as one mean nothing. */
+    bool is_read = status == BOW_OK;
+    BOW_TRY(message.prefix_size == BOW_IPC_PREFIX_SIZE ? status
+                                                       : bow_ipc_tolerate(&is_read, status));
+    if (!is_read || message.kind != BOW_IPC_SCHEMA) {
         bow_error_set(error, BOW_INVALID,
                       "the end marker is followed by leftover bytes that are not another stream");
         return bow_ipc_at_byte(BOW_INVALID, position, error);

@@ -119,6 +119,7 @@ typedef struct dictionary_sweep {
     int64_t n_gaps;
     /* For each dictionary, `n_gaps` when it was last known to be whole; -1 after a failure. */
     int64_t *whole_at;
+    bool has_early_batch; /* that comes before every dictionary */
     bool has_replacement; /* that does not merely add to the values before it */
 } dictionary_sweep;
 
@@ -174,7 +175,7 @@ static bool starts_another_stream(const bow_ipc_find *find) {
 
 static bow_status sweep_file_dictionaries(salvager *self, dictionary_sweep *sweep,
                                           bow_ipc_scanner ahead, bow_error *error) {
-    while (!sweep->has_replacement) {
+    for (bool has_dictionary = false; !sweep->has_replacement;) {
         bow_ipc_find find;
         BOW_TRY(bow_ipc_scan_next(&find, &ahead, error));
         if (find.kind == BOW_IPC_FOUND_NOTHING_MORE || starts_another_stream(&find)) {
@@ -186,12 +187,16 @@ static bow_status sweep_file_dictionaries(salvager *self, dictionary_sweep *swee
             BOW_TRY(absorb_failure(self, &find, take_file_dictionary(self, sweep, &find, error),
                                    error));
             self->reported_up_to = ahead.position;
+            has_dictionary = true;
+        } else {
+            sweep->has_early_batch |= !has_dictionary;
         }
     }
     return BOW_OK;
 }
 
-/* Reads the dictionaries from `first` on. A file that replaces one is read as a stream instead. */
+/* Reads the dictionaries from `first` on. A file that replaces one is read as a stream instead,
+ * unless its dictionaries follow their batches: then nothing says which goes with which. */
 static bow_status read_dictionaries_ahead(salvager *self, bow_ipc_scanner first, bow_error *error) {
     bow_ipc_dictionary_set *set = &self->decoding->dictionaries;
     const bow_allocator *allocator = &self->options.common.allocator;
@@ -202,7 +207,7 @@ static bow_status read_dictionaries_ahead(salvager *self, bow_ipc_scanner first,
     }
     bow_status status = sweep_file_dictionaries(self, &sweep, first, error);
     bow_free(allocator, sweep.whole_at, size);
-    self->mode = sweep.has_replacement ? SALVAGE_STREAM : SALVAGE_FILE;
+    self->mode = sweep.has_replacement && !sweep.has_early_batch ? SALVAGE_STREAM : SALVAGE_FILE;
     if (sweep.has_replacement) {
         bow_ipc_dictionaries_clear(set);
     }
@@ -270,6 +275,9 @@ static bow_status salvage_next(const bow_array **out, void *context, bow_error *
             self->scanner = before;
             BOW_TRY(read_dictionaries_ahead(self, before, error));
         } else {
+            if (find.message.kind == BOW_IPC_SCHEMA && !self->trusts_footer) {
+                self->in_file = before.at_file_start;
+            }
             BOW_TRY(take_found_message(out, self, &find, error));
         }
     }

@@ -160,6 +160,27 @@ static bow_status search_body(int64_t *position, bow_ipc_scanner *scanner, int64
     }
 }
 
+/* Moves `*end` back to the first head of a file that lies between `start` and it. One with a bare
+ * schema holds no message that would show where it begins. */
+static bow_status stop_at_file_head(int64_t *end, const bow_ipc_scanner *scanner, int64_t start,
+                                    bow_error *error) {
+    static const char head[BOW_IPC_FILE_HEAD_SIZE] = BOW_IPC_MAGIC;
+    for (int64_t position = start; position < *end;) {
+        bow_string bytes;
+        BOW_TRY(scan_peek(&bytes, scanner, position, sizeof head, error));
+        if (bytes.size < sizeof head) {
+            break;
+        }
+        int64_t count = bow_min((int64_t)(bytes.size - sizeof head) + 1, *end - position);
+        const char *next = memchr(bytes.data, head[0], (size_t)count);
+        if (next && memcmp(next, head, sizeof head) == 0) {
+            *end = position + (next - bytes.data);
+        }
+        position += next ? next - bytes.data + 1 : count;
+    }
+    return BOW_OK;
+}
+
 /* The part of the body that its buffers reach. */
 static int64_t used_body_size(const bow_ipc_message *message) {
     int64_t used = 0;
@@ -184,16 +205,16 @@ static bow_status delimit_message(bow_ipc_find *out, bow_ipc_scanner *scanner, b
     bool is_followed = end == scanner->end;
     if (end < scanner->end) {
         BOW_TRY(try_message(&is_followed, &out->message, scanner, end, error));
-        /* Zeros, and the eight bytes of a marker, are common in data. */
-        if (is_followed && out->message.kind == BOW_IPC_END_MARKER) {
-            is_followed = bow_ipc_extent_end(out->message.extent) == scanner->end;
-        }
     }
-    int64_t next = is_followed ? used_end : body;
-    if (is_followed && end - used_end <= SCAN_MOST_PADDING) {
-        next = end;
+    /* The bytes of an end marker are common in data, so one in the middle proves little. */
+    bool is_sure = is_followed && (end == scanner->end || out->message.kind != BOW_IPC_END_MARKER ||
+                                   bow_ipc_extent_end(out->message.extent) == scanner->end);
+    int64_t next = body;
+    if (is_sure) {
+        next = end - used_end <= SCAN_MOST_PADDING ? end : used_end;
     }
     BOW_TRY(search_body(&next, scanner, bow_min(end, scanner->end), error));
+    BOW_TRY(is_followed ? BOW_OK : stop_at_file_head(&next, scanner, body, error));
     out->kind = next < used_end ? BOW_IPC_FOUND_CUT_MESSAGE : BOW_IPC_FOUND_MESSAGE;
     out->bytes.length = next - extent.offset;
 
@@ -222,37 +243,36 @@ static bow_status try_bare_schema(bow_ipc_find *out, bow_ipc_scanner *scanner, b
     return BOW_OK;
 }
 
-/* Looks in a gap for where one file ends and the next begins. */
-static bow_status try_file_seam(bow_ipc_find *out, const bow_ipc_scanner *scanner,
-                                bow_error *error) {
-    static const char seam[] = BOW_IPC_MAGIC BOW_IPC_MAGIC "\0";
-    int64_t last = out->bytes.start + out->bytes.length - (int64_t)sizeof seam;
-    for (int64_t position = out->bytes.start; position <= last;) {
-        bow_string bytes;
-        BOW_TRY(scan_peek(&bytes, scanner, position, sizeof seam, error));
-        if (bytes.size < sizeof seam) {
-            break;
-        }
-        int64_t count = bow_min((int64_t)(bytes.size - sizeof seam), last - position) + 1;
-        const char *next = memchr(bytes.data, seam[0], (size_t)count);
-        if (next && memcmp(next, seam, sizeof seam) == 0) {
-            out->kind = BOW_IPC_FOUND_FILE_HEAD;
-            out->bytes.length =
-                position + (next - bytes.data + (int64_t)sizeof seam) - out->bytes.start;
-            break;
-        }
-        position += next ? next - bytes.data + 1 : count;
+/* What lies between an end marker and another file is no loss if it ends as a footer does. */
+static bow_status try_earlier_footer(bow_ipc_find *out, const bow_ipc_scanner *scanner,
+                                     bow_error *error) {
+    int64_t end = out->bytes.start + out->bytes.length;
+    bool is_footer = false;
+    if (out->bytes.length > BOW_IPC_FILE_TAIL_SIZE && end < scanner->end) {
+        BOW_TRY(bow_ipc_input_has(&is_footer, scanner->input, end - BOW_IPC_MAGIC_SIZE,
+                                  (bow_string)BOW_STRING(BOW_IPC_MAGIC), error));
     }
+    out->kind = is_footer ? BOW_IPC_FOUND_END_MARKER : out->kind;
     return BOW_OK;
 }
 
+/* It ends at the next message or file, whichever comes first. */
 static bow_status delimit_gap(bow_ipc_find *out, bow_ipc_scanner *scanner, bow_error *error) {
     int64_t next = scanner->position + 1;
-    BOW_TRY(search_message(&next, &out->message, scanner, scanner->end, error));
+    /* Searching in steps keeps many heads from each causing a search of all the rest. */
+    for (int64_t stop = next, step = SCAN_GLANCE; next == stop && stop < scanner->end;
+         step = bow_min(2 * step, SCAN_STEP)) {
+        int64_t start = next;
+        stop = bow_min(start + step, scanner->end);
+        BOW_TRY(search_message(&next, &out->message, scanner, stop, error));
+        BOW_TRY(stop_at_file_head(&next, scanner, start, error));
+    }
     out->kind = BOW_IPC_FOUND_GAP;
     out->bytes.length = next - scanner->position;
-    return scanner->at_file_start ? try_bare_schema(out, scanner, error)
-                                  : try_file_seam(out, scanner, error);
+    if (scanner->at_file_start) {
+        return try_bare_schema(out, scanner, error);
+    }
+    return scanner->at_start ? try_earlier_footer(out, scanner, error) : BOW_OK;
 }
 
 /* Takes in the zeros that follow a find. */
@@ -277,15 +297,14 @@ static bow_status delimit_end_marker(bow_ipc_find *out, bow_ipc_scanner *scanner
 }
 
 static bow_status classify_next(bow_ipc_find *out, bow_ipc_scanner *scanner, bow_error *error) {
-    bow_string bytes;
-    BOW_TRY(scan_peek(&bytes, scanner, scanner->position, BOW_IPC_MAGIC_SIZE, error));
-    if (scanner->at_start && bytes.size >= BOW_IPC_MAGIC_SIZE &&
-        memcmp(bytes.data, BOW_IPC_MAGIC, BOW_IPC_MAGIC_SIZE) == 0) {
+    bool found = false;
+    BOW_TRY(bow_ipc_input_has(&found, scanner->input, scanner->position,
+                              (bow_string)BOW_STRING(BOW_IPC_MAGIC), error));
+    if (found) {
         out->kind = BOW_IPC_FOUND_FILE_HEAD;
         out->bytes.length = BOW_IPC_MAGIC_SIZE;
         return BOW_OK;
     }
-    bool found = false;
     BOW_TRY(try_message(&found, &out->message, scanner, scanner->position, error));
     if (!found) {
         return delimit_gap(out, scanner, error);
