@@ -8,6 +8,8 @@
 
 #include <bowstring/ipc_inspect.h>
 
+#define BOW_IPC_END_BYTES "\xFF\xFF\xFF\xFF\0\0\0\0"
+
 /* It borrows the metadata's bytes, and points into itself, so it cannot be moved. */
 typedef struct bow_ipc_message {
     bow_ipc_extent extent;

@@ -102,7 +102,7 @@ static bow_status check_single_file(bow_ipc_reading *self, bow_error *error) {
 
 /* Sets `ended_with_marker`. In a file of the old framing it is only half as long. */
 static bow_status find_file_end_marker(bow_ipc_reading *self, bow_error *error) {
-    static const bow_string marker = BOW_STRING("\xFF\xFF\xFF\xFF\0\0\0\0");
+    static const bow_string marker = BOW_STRING(BOW_IPC_END_BYTES);
     static const bow_string old_marker = BOW_STRING("\0\0\0\0");
     bool *found = &self->info.ended_with_marker;
     int64_t room = self->footer_start - self->messages_end;

@@ -61,7 +61,7 @@ static bool passes_a_glance(bow_string bytes, int64_t room, bool may_be_legacy) 
 /* Whether a message's metadata, or an end marker of the present framing, lies at `position`. */
 static bow_status try_message(bool *found, bow_ipc_message *message, bow_ipc_scanner *scanner,
                               int64_t position, bow_error *error) {
-    static const char marker[BOW_IPC_PREFIX_SIZE] = "\xFF\xFF\xFF\xFF";
+    static const char marker[BOW_IPC_PREFIX_SIZE] = BOW_IPC_END_BYTES;
     bow_string bytes;
     BOW_TRY(scan_peek(&bytes, scanner, position, BOW_IPC_PREFIX_SIZE, error));
     int64_t size =
@@ -181,6 +181,19 @@ static bow_status stop_at_file_head(int64_t *end, const bow_ipc_scanner *scanner
     return BOW_OK;
 }
 
+/* The same for an end marker that ends the input, which no search for messages finds. */
+static bow_status stop_at_last_marker(int64_t *end, const bow_ipc_scanner *scanner, int64_t start,
+                                      bow_error *error) {
+    int64_t last = scanner->end - BOW_IPC_PREFIX_SIZE;
+    bool is_marker = false;
+    if (last >= start && last < *end) {
+        BOW_TRY(bow_ipc_input_has(&is_marker, scanner->input, last,
+                                  (bow_string)BOW_STRING(BOW_IPC_END_BYTES), error));
+    }
+    *end = is_marker ? last : *end;
+    return BOW_OK;
+}
+
 /* The part of the body that its buffers reach. */
 static int64_t used_body_size(const bow_ipc_message *message) {
     int64_t used = 0;
@@ -198,6 +211,7 @@ static int64_t used_body_size(const bow_ipc_message *message) {
  * may swallow the messages after it. */
 static bow_status delimit_message(bow_ipc_find *out, bow_ipc_scanner *scanner, bow_error *error) {
     bow_ipc_extent extent = out->message.extent;
+    int64_t inside = extent.offset + out->message.prefix_size;
     int64_t body = extent.offset + extent.metadata_size;
     int64_t used_end = body + used_body_size(&out->message);
     int64_t end = bow_ipc_extent_end(extent);
@@ -209,12 +223,13 @@ static bow_status delimit_message(bow_ipc_find *out, bow_ipc_scanner *scanner, b
     /* The bytes of an end marker are common in data, so one in the middle proves little. */
     bool is_sure = is_followed && (end == scanner->end || out->message.kind != BOW_IPC_END_MARKER ||
                                    bow_ipc_extent_end(out->message.extent) == scanner->end);
-    int64_t next = body;
+    int64_t next = inside;
     if (is_sure) {
         next = end - used_end <= SCAN_MOST_PADDING ? end : used_end;
     }
     BOW_TRY(search_body(&next, scanner, bow_min(end, scanner->end), error));
-    BOW_TRY(is_followed ? BOW_OK : stop_at_file_head(&next, scanner, body, error));
+    BOW_TRY(is_followed ? BOW_OK : stop_at_file_head(&next, scanner, inside, error));
+    BOW_TRY(stop_at_last_marker(&next, scanner, body, error));
     out->kind = next < used_end ? BOW_IPC_FOUND_CUT_MESSAGE : BOW_IPC_FOUND_MESSAGE;
     out->bytes.length = next - extent.offset;
 

@@ -127,7 +127,8 @@ TEST(a_cut_at_any_byte_keeps_the_batches_before_it) {
     for (int64_t size = (int64_t)bytes.size; size >= list.parts[1].offset; size--) {
         size_t n_whole = 0;
         for (const bow_ipc_part *part = list.parts; part < list.parts + list.count; part++) {
-            n_whole += part->kind == BOW_IPC_BATCH && part[1].offset <= size;
+            /* The body is one index and padding, which is not missed. */
+            n_whole += part->kind == BOW_IPC_BATCH && part->offset + part->metadata_size < size;
         }
         bytes.size = (size_t)size;
         assert_ok(salvage_with(&saved, bytes, NULL));

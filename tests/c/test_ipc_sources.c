@@ -18,7 +18,7 @@
 
 static const char every_layout[] =
     "a: int64, b: string, c: list<bool>, d: dictionary<values=string, indices=int16>, "
-    "e: string_view, f: struct<g: null, h: fixed_size_list<int8, 2>>";
+    "e: string_view, f: struct<g: null, h: fixed_size_list<int8>[2]>";
 
 static const bow_table *random_table(const char *columns, int64_t n_batches, int64_t rows) {
     const bow_schema *schema = written_schema(columns);
