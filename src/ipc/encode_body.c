@@ -32,15 +32,20 @@ static inline bow_piece offsets_piece(const bow_array *node) {
                        .width = width};
 }
 
-static inline bow_piece buffer_piece(const bow_array *node, bow_buffer_kind kind, int buffer) {
+BOW_SPECIALIZE bow_status plan_buffer(bow_outbox *outbox, const bow_array *node,
+                                      bow_buffer_kind kind, int buffer, bow_error *error) {
+    const char *from = node->buffers[buffer];
     switch (kind) {
-    case BOW_BUFFER_BITS: return bits_piece(node->buffers[0], node->validity, node->length);
-    case BOW_BUFFER_SLOTS: return slots_piece(node, buffer);
-    case BOW_BUFFER_OFFSETS: return offsets_piece(node);
-    case BOW_BUFFER_TYPE_IDS: return bow_piece_plain(node->buffers[0], node->length);
+    case BOW_BUFFER_BITS:
+        return bow_outbox_add_buffer(outbox, bits_piece(from, node->validity, node->length), error);
+    case BOW_BUFFER_SLOTS: return bow_outbox_add_buffer(outbox, slots_piece(node, buffer), error);
+    case BOW_BUFFER_OFFSETS: return bow_outbox_add_buffer(outbox, offsets_piece(node), error);
+    case BOW_BUFFER_TYPE_IDS:
+        return bow_outbox_add_buffer(outbox, bow_piece_plain(from, node->length), error);
     default: {
         bow_range span = bow_offsets_span(node);
-        return bow_piece_plain((const char *)node->buffers[1] + span.start, span.length);
+        return bow_outbox_add_buffer(outbox, bow_piece_plain(from + span.start, span.length),
+                                     error);
     }
     }
 }
@@ -185,7 +190,7 @@ static bow_status plan_own_buffers(bow_outbox *outbox, const bow_array *node, bo
         return plan_tidy_list_views(outbox, node, error);
     }
     for (int i = 0; i < 2 && layout->buffers[i] != BOW_BUFFER_NONE; i++) {
-        BOW_TRY(bow_outbox_add_buffer(outbox, buffer_piece(node, layout->buffers[i], i), error));
+        BOW_TRY(plan_buffer(outbox, node, layout->buffers[i], i, error));
     }
     return BOW_OK;
 }
@@ -223,8 +228,23 @@ static bow_status plan_node(const bow_body_planner *planner, const bow_array *no
     return node->field->n_children > 0 ? plan_children(planner, node, is_scrubbed, error) : BOW_OK;
 }
 
+/* Planning reads each column's first and last offsets. In a small batch, waiting for those one
+ * after the other would take longer than all the rest. Unless it is inlined, GCC drops this
+ * function as having no effect. */
+BOW_SPECIALIZE void prefetch_offsets(const bow_batch *batch) {
+    for (int64_t i = 0; i < batch->field->n_children; i++) {
+        const bow_array *column = &batch->children[i];
+        const bow_field *field = &batch->field->children[i];
+        if (bow_layout_of(field)->buffers[0] == BOW_BUFFER_OFFSETS) {
+            __builtin_prefetch(column->buffers[0]);
+            __builtin_prefetch((const char *)column->buffers[0] + column->length * field->width);
+        }
+    }
+}
+
 bow_status bow_plan_batch(bow_outgoing *message, const bow_body_planner *planner,
                           const bow_batch *batch, bow_error *error) {
+    prefetch_offsets(batch);
     message->length = batch->length;
     BOW_TRY(bow_outbox_begin_body(message, planner->outbox, error));
     BOW_TRY(plan_children(planner, batch, false, error));

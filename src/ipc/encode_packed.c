@@ -110,7 +110,8 @@ static bool measure_view_group(packed_group *group, const bow_piece *slots) {
             uint64_t place = view_place(view) | ~stored;
             is_ordered &= place >= end;
             start = place < start ? place : start;
-            end = stored ? place + size : end;
+            uint64_t reach = (place + size) & stored;
+            end = reach > end ? reach : end;
             total += size;
         }
     }

@@ -75,7 +75,10 @@ void bow_outbox_end_body(bow_outgoing *message, const bow_outbox *outbox) {
     end_range_at(&message->pieces, BOW_LIST_COUNT(bow_piece, outbox->pieces));
 }
 
-bow_status bow_outbox_add_long_piece(bow_outbox *outbox, bow_piece piece, bow_error *error) {
+bow_status bow_outbox_split_last_piece(bow_outbox *outbox, bow_error *error) {
+    outbox->pieces.size -= sizeof(bow_piece);
+    bow_piece piece =
+        BOW_LIST_ITEMS(bow_piece, outbox->pieces)[BOW_LIST_COUNT(bow_piece, outbox->pieces)];
     while (piece.size > 0) {
         bow_piece front = bow_piece_split(&piece);
         BOW_TRY(bow_buffer_append(&outbox->pieces, &front, sizeof front, error));

@@ -62,17 +62,29 @@ static inline bow_status bow_outbox_post(bow_outbox *outbox, const bow_outgoing 
     return bow_buffer_append(&outbox->messages, message, sizeof *message, error);
 }
 
-bow_status bow_outbox_add_long_piece(bow_outbox *outbox, bow_piece piece, bow_error *error);
+bow_status bow_outbox_split_last_piece(bow_outbox *outbox, bow_error *error);
 
 /* Adds to the current buffer. */
-static inline bow_status bow_outbox_add_piece(bow_outbox *outbox, bow_piece piece,
-                                              bow_error *error) {
-    outbox->buffer_size += piece.size;
-    if (BOW_UNLIKELY(piece.size > BOW_PIECE_BYTES)) {
-        return bow_outbox_add_long_piece(outbox, piece, error);
+BOW_SPECIALIZE bow_status bow_outbox_add_piece(bow_outbox *outbox, bow_piece piece,
+                                               bow_error *error) {
+    if (piece.size == 0) {
+        return BOW_OK;
     }
-    return piece.size > 0 ? bow_buffer_append(&outbox->pieces, &piece, sizeof piece, error)
-                          : BOW_OK;
+    BOW_TRY(bow_buffer_reserve(&outbox->pieces, sizeof piece, error));
+    /* Member by member: a whole copy would wait for the stores that have just made the piece. */
+    bow_piece *added = (void *)(outbox->pieces.data + outbox->pieces.size);
+    added->from = piece.from;
+    added->mask = piece.mask;
+    added->size = piece.size;
+    added->argument = piece.argument;
+    added->width = piece.width;
+    added->count = piece.count;
+    added->kind = piece.kind;
+    added->padding = 0;
+    outbox->pieces.size += sizeof piece;
+    outbox->buffer_size += piece.size;
+    return BOW_LIKELY(piece.size <= BOW_PIECE_BYTES) ? BOW_OK
+                                                     : bow_outbox_split_last_piece(outbox, error);
 }
 
 static inline bow_status bow_outbox_end_buffer(bow_outbox *outbox, bow_error *error) {
@@ -86,8 +98,8 @@ static inline bow_status bow_outbox_end_buffer(bow_outbox *outbox, bow_error *er
     return bow_buffer_append(&outbox->buffer_sizes, &size, sizeof size, error);
 }
 
-static inline bow_status bow_outbox_add_buffer(bow_outbox *outbox, bow_piece piece,
-                                               bow_error *error) {
+BOW_SPECIALIZE bow_status bow_outbox_add_buffer(bow_outbox *outbox, bow_piece piece,
+                                                bow_error *error) {
     BOW_TRY(bow_outbox_add_piece(outbox, piece, error));
     return bow_outbox_end_buffer(outbox, error);
 }

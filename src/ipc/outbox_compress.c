@@ -11,6 +11,7 @@ typedef struct compress_task {
     int64_t n_pieces;
     int64_t *size; /* plain at first, and then as stored */
     int64_t room;  /* where it goes in `compressed` */
+    bool is_raw;   /* it did not shrink, so only its prefix is there */
 } compress_task;
 
 /* Whether the pieces are just one stretch of memory, which can be compressed where it lies. */
@@ -30,7 +31,7 @@ static bow_status run_compress_task(void *context, int worker, int64_t index, bo
     if (worker == 0 && index > 0) {
         BOW_TRY(bow_check_cancelled(&outbox->options->common, error));
     }
-    const compress_task *task = &BOW_LIST_ITEMS(compress_task, outbox->tasks)[index];
+    compress_task *task = &BOW_LIST_ITEMS(compress_task, outbox->tasks)[index];
     const bow_piece *pieces = BOW_LIST_ITEMS(bow_piece, outbox->pieces) + task->first_piece;
     struct bow_outbox_worker *tools = &outbox->workers[worker];
     int64_t plain_size = *task->size;
@@ -44,8 +45,9 @@ static bow_status run_compress_task(void *context, int worker, int64_t index, bo
     char *frame = prefix + BOW_IPC_PLAIN_SIZE_BYTES;
     int64_t size = 0;
     BOW_TRY(bow_compress(&size, &tools->compressor, frame, plain, plain_size, error));
-    bow_store_le64(prefix, (uint64_t)plain_size);
-    *task->size = BOW_IPC_PLAIN_SIZE_BYTES + size;
+    task->is_raw = size >= plain_size;
+    bow_store_le64(prefix, (uint64_t)(task->is_raw ? BOW_IPC_STORED_RAW : plain_size));
+    *task->size = BOW_IPC_PLAIN_SIZE_BYTES + bow_min(size, plain_size);
     return BOW_OK;
 }
 
@@ -56,7 +58,7 @@ static bow_status plan_compress_tasks(bow_outbox *outbox, const bow_outgoing *me
     int64_t *sizes = BOW_LIST_ITEMS(int64_t, outbox->buffer_sizes);
     int64_t next = message->pieces.start + 1;
     for (int64_t i = 0; i < message->buffers.length; i++) {
-        compress_task task = {next, 0, &sizes[message->buffers.start + i], *room};
+        compress_task task = {next, 0, &sizes[message->buffers.start + i], *room, false};
         for (int64_t left = *task.size; left > 0; task.n_pieces++) {
             left -= pieces[next++].size;
         }
@@ -69,19 +71,27 @@ static bow_status plan_compress_tasks(bow_outbox *outbox, const bow_outgoing *me
     return BOW_OK;
 }
 
-/* Each buffer had at least one piece and now has exactly one, so they fit where the old ones were.
- * Gives the first task of the next message. */
-static const compress_task *point_at_compressed(bow_outbox *outbox, bow_outgoing *message,
-                                                const compress_task *task) {
-    bow_piece *pieces = BOW_LIST_ITEMS(bow_piece, outbox->pieces) + message->pieces.start;
-    int64_t count = 1;
-    for (int64_t replaced = 1; replaced < message->pieces.length; replaced += task++->n_pieces) {
-        int64_t size = *task->size;
-        pieces[count] = bow_piece_plain(outbox->compressed.data + task->room, size);
-        pieces[count++].padding = (uint8_t)(bow_round_up(size, BOW_IPC_ALIGNMENT) - size);
+/* Gives a message new pieces at the end of the list, and moves `*next` past its tasks. */
+static bow_status point_at_compressed(bow_outbox *outbox, bow_outgoing *message,
+                                      const compress_task **next, bow_error *error) {
+    int64_t n_old = message->pieces.length;
+    BOW_TRY(bow_buffer_reserve(&outbox->pieces, 2 * n_old * (int64_t)sizeof(bow_piece), error));
+    bow_piece *pieces = BOW_LIST_ITEMS(bow_piece, outbox->pieces);
+    int64_t start = BOW_LIST_COUNT(bow_piece, outbox->pieces);
+    int64_t end = start + 1;
+    for (int64_t replaced = 1; replaced < n_old;) {
+        const compress_task *task = (*next)++;
+        int64_t size = task->is_raw ? BOW_IPC_PLAIN_SIZE_BYTES : *task->size;
+        pieces[end] = bow_piece_plain(outbox->compressed.data + task->room, size);
+        pieces[end++].padding = (uint8_t)(bow_round_up(size, BOW_IPC_ALIGNMENT) - size);
+        for (int64_t i = 0; task->is_raw && i < task->n_pieces; i++) {
+            pieces[end++] = pieces[task->first_piece + i];
+        }
+        replaced += task->n_pieces;
     }
-    message->pieces.length = count;
-    return task;
+    message->pieces = (bow_range){start, end - start};
+    outbox->pieces.size = (size_t)end * sizeof(bow_piece);
+    return BOW_OK;
 }
 
 bow_status bow_outbox_compress(bow_outbox *outbox, bow_error *error) {
@@ -102,7 +112,7 @@ bow_status bow_outbox_compress(bow_outbox *outbox, bow_error *error) {
                              run_compress_task, outbox, error));
     const compress_task *task = BOW_LIST_ITEMS(compress_task, outbox->tasks);
     for (int64_t i = 0; i < count; i++) {
-        task = point_at_compressed(outbox, &messages[i], task);
+        BOW_TRY(point_at_compressed(outbox, &messages[i], &task, error));
     }
     return BOW_OK;
 }

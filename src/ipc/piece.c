@@ -116,8 +116,8 @@ static void render_view_data(char *to, const bow_piece *piece) {
         const bow_view *views = (const bow_view *)(const void *)piece->from + first;
         int64_t count = bow_min(piece->count - first, 64);
         uint64_t stored = 0;
-        for (int64_t i = count - 1; i >= 0; i--) {
-            stored = stored * 2 + (views[i].stored.size > BOW_VIEW_INLINE);
+        for (int64_t i = 0; i < count; i++) {
+            stored |= (uint64_t)(views[i].stored.size > BOW_VIEW_INLINE) << i;
         }
         for (stored &= bow_piece_mask_word(piece, first, count); stored; stored &= stored - 1) {
             const bow_view *view = &views[__builtin_ctzll(stored)];
