@@ -44,7 +44,35 @@ void bow_fb_build_start(bow_fb_builder *builder, bow_buffer *out) {
     fb_claim(builder, BOW_FB_LINK_SIZE, 0, 1);
 }
 
+static void fb_put_vtable(bow_fb_builder *builder, const bow_fb_shape *shape) {
+    int count = shape->sizes ? 8 - __builtin_clzll(shape->sizes) / 8 : 0;
+    int size = 4 + 2 * count;
+    int64_t position = fb_claim(builder, size, 0, 2);
+    if (position < 0) {
+        return;
+    }
+    char *vtable = fb_built_at(builder, position);
+    bow_store_le16(vtable, (uint16_t)size);
+    bow_store_le16(vtable + 2, (uint16_t)shape->table_size);
+    for (int i = 0; i < count; i++) {
+        bow_store_le16(vtable + 4 + 2 * i, (uint8_t)(shape->offsets >> (8 * i)));
+    }
+    for (uint32_t table = shape->latest_table, earlier = 0; table != 0; table = earlier) {
+        earlier = bow_load_le32(fb_built_at(builder, table));
+        bow_store_le32(fb_built_at(builder, table), (uint32_t)(table - position));
+    }
+}
+
+/* Vtables follow the tables that share them, as polars cannot look back past a table's parent. */
+static void fb_put_vtables(bow_fb_builder *builder) {
+    for (int i = 0; i < builder->n_shapes; i++) {
+        fb_put_vtable(builder, &builder->shapes[i]);
+    }
+    builder->n_shapes = 0;
+}
+
 bow_status bow_fb_build_finish(bow_fb_builder *builder, bow_error *error) {
+    fb_put_vtables(builder);
     if (fb_claim(builder, 0, 0, 8) >= 0) {
         return BOW_OK;
     }
@@ -55,74 +83,52 @@ bow_status bow_fb_build_finish(bow_fb_builder *builder, bow_error *error) {
 }
 
 /* Cells lie in slot order after the offset to the vtable, each aligned to its size. */
-typedef struct fb_shape {
-    uint64_t key; /* the sizes of the cells, a byte each */
-    int size;
-    int alignment;
-    int offsets[BOW_FB_MAX_CELLS];
-} fb_shape;
-
-static void fb_work_out_shape(fb_shape *shape, const bow_fb_cell *cells, int count) {
-    shape->key = 0;
-    shape->size = 4;
-    shape->alignment = 4;
+static bow_fb_shape fb_work_out_shape(const bow_fb_cell *cells, int count) {
+    bow_fb_shape shape = {.table_size = 4};
     for (int i = 0; i < count; i++) {
-        int size = cells[i].size;
-        shape->offsets[i] = 0;
-        if (size > 0) {
-            shape->key |= (uint64_t)size << (8 * i);
-            shape->offsets[i] = (int)bow_round_up(shape->size, size);
-            shape->size = shape->offsets[i] + size;
-            shape->alignment = (int)bow_max(shape->alignment, size);
+        if (cells[i].size > 0) {
+            int offset = (int)bow_round_up(shape.table_size, cells[i].size);
+            shape.sizes |= (uint64_t)cells[i].size << (8 * i);
+            shape.offsets |= (uint64_t)offset << (8 * i);
+            shape.table_size = offset + cells[i].size;
         }
     }
+    return shape;
 }
 
-/* The position of a vtable for `shape`, or -1. */
-static int64_t fb_put_vtable(bow_fb_builder *builder, const fb_shape *shape, int count) {
+static bow_fb_shape *fb_find_shape(bow_fb_builder *builder, bow_fb_shape shape) {
     for (int i = 0; i < builder->n_shapes; i++) {
-        if (builder->shapes[i].key == shape->key) {
-            return builder->shapes[i].position;
+        if (builder->shapes[i].sizes == shape.sizes) {
+            return &builder->shapes[i];
         }
     }
-    int size = 4 + 2 * count;
-    int64_t position = fb_claim(builder, size, 0, 2);
-    if (position < 0) {
-        return -1;
+    if (builder->n_shapes == BOW_FB_MAX_SHAPES) {
+        fb_put_vtables(builder);
     }
-    char *vtable = fb_built_at(builder, position);
-    bow_store_le16(vtable, (uint16_t)size);
-    bow_store_le16(vtable + 2, (uint16_t)shape->size);
-    for (int i = 0; i < count; i++) {
-        bow_store_le16(vtable + 4 + 2 * i, (uint16_t)shape->offsets[i]);
-    }
-    if (builder->n_shapes < BOW_FB_MAX_SHAPES) {
-        builder->shapes[builder->n_shapes].key = shape->key;
-        builder->shapes[builder->n_shapes++].position = position;
-    }
-    return position;
+    builder->shapes[builder->n_shapes] = shape;
+    return &builder->shapes[builder->n_shapes++];
 }
 
 void bow_fb_put_table(bow_fb_builder *builder, int64_t link, bow_fb_cell *cells, int count) {
-    fb_shape shape;
-    fb_work_out_shape(&shape, cells, count);
-    int64_t vtable = fb_put_vtable(builder, &shape, count);
-    int64_t position = fb_claim(builder, shape.size, 0, shape.alignment);
+    bow_fb_shape *shape = fb_find_shape(builder, fb_work_out_shape(cells, count));
+    bool has_wide_cell = (shape->sizes & UINT64_C(0x0808080808080808)) != 0;
+    int64_t position = fb_claim(builder, shape->table_size, 0, has_wide_cell ? 8 : 4);
     if (position < 0) {
         return;
     }
-    char *table = memset(fb_built_at(builder, position), 0, (size_t)shape.size);
-    bow_store_le32(table, (uint32_t)(position - vtable));
+    char *table = memset(fb_built_at(builder, position), 0, (size_t)shape->table_size);
+    bow_store_le32(table, shape->latest_table);
+    shape->latest_table = (uint32_t)position;
     for (int i = 0; i < count; i++) {
-        char *to = table + shape.offsets[i];
+        uint8_t offset = (uint8_t)(shape->offsets >> (8 * i));
         switch (cells[i].size) {
-        case 1: *to = (char)cells[i].value; break;
-        case 2: bow_store_le16(to, (uint16_t)cells[i].value); break;
-        case 4: bow_store_le32(to, (uint32_t)cells[i].value); break;
-        case 8: bow_store_le64(to, (uint64_t)cells[i].value); break;
+        case 1: table[offset] = (char)cells[i].value; break;
+        case 2: bow_store_le16(table + offset, (uint16_t)cells[i].value); break;
+        case 4: bow_store_le32(table + offset, (uint32_t)cells[i].value); break;
+        case 8: bow_store_le64(table + offset, (uint64_t)cells[i].value); break;
         default: break;
         }
-        cells[i].value = position + shape.offsets[i];
+        cells[i].value = position + offset;
     }
     fb_point(builder, link, position);
 }

@@ -9,16 +9,20 @@
 
 enum { BOW_FB_ROOT_LINK = 0, BOW_FB_LINK_SIZE = 4, BOW_FB_MAX_CELLS = 8, BOW_FB_MAX_SHAPES = 16 };
 
+/* Tables that share a vtable. Each holds the position of the one before until that is written. */
+typedef struct bow_fb_shape {
+    uint64_t sizes;   /* of the cells, a byte each */
+    uint64_t offsets; /* the same */
+    int table_size;
+    uint32_t latest_table;
+} bow_fb_shape;
+
 typedef struct bow_fb_builder {
     bow_buffer *out;
     size_t base; /* where the FlatBuffer starts in `out`; positions count from here */
     bow_status status;
-    /* The vtables so far, which later tables of the same shape share. */
     int n_shapes;
-    struct {
-        uint64_t key;
-        int64_t position;
-    } shapes[BOW_FB_MAX_SHAPES];
+    bow_fb_shape shapes[BOW_FB_MAX_SHAPES];
 } bow_fb_builder;
 
 /* What a table holds in one slot. */
