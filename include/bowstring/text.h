@@ -71,7 +71,8 @@ typedef struct bow_print_options {
 BOW_API bow_status bow_table_print(bow_buffer *out, const bow_table *table,
                                    const bow_print_options *options, bow_error *error);
 
-/* The same as an HTML table, with all text escaped. */
+/* The same as an HTML table, with all text escaped. Of the options it uses only `max_rows`; it
+ * shows the first 100 columns, and cuts values at 100 cells. */
 BOW_API bow_status bow_table_print_html(bow_buffer *out, const bow_table *table,
                                         const bow_print_options *options, bow_error *error);
 

@@ -7,9 +7,6 @@
 #include "text/value_print.h"
 #include "text/width.h"
 
-/* A letter and the gap after it. */
-enum { NARROWEST_COLUMN = 3 };
-
 static bool grid_has_columns(const bow_grid *grid) {
     return grid->field->type.id == BOW_TYPE_STRUCT;
 }
@@ -31,7 +28,7 @@ static void end_cell(bow_grid *grid, size_t start, bool is_faint) {
     }
 }
 
-void bow_grid_start(bow_grid *grid, const bow_field *field, int width, int cell_width,
+void bow_grid_start(bow_grid *grid, const bow_field *field, int64_t max_columns, int cell_width,
                     const bow_allocator *allocator, bow_error *error) {
     *grid = (bow_grid){.field = field,
                        .n_rows = BOW_GRID_VALUES,
@@ -40,8 +37,7 @@ void bow_grid_start(bow_grid *grid, const bow_field *field, int width, int cell_
                        .text.allocator = *allocator};
     grid->printer = bow_printer_start(&grid->text, error);
     grid->all_columns = grid_has_columns(grid) ? field->n_children : 1;
-    grid->n_columns =
-        width > 0 ? bow_min(grid->all_columns, width / NARROWEST_COLUMN + 1) : grid->all_columns;
+    grid->n_columns = bow_min(grid->all_columns, max_columns);
     for (int64_t i = 0; i < grid->n_columns; i++) {
         size_t start = start_cell(grid);
         bow_print_safe(&grid->printer, grid_column_field(grid, i)->name);

@@ -19,7 +19,7 @@ typedef struct bow_cell {
 typedef struct bow_grid {
     const bow_field *field;
     int64_t all_columns;
-    int64_t n_columns; /* the first ones: as many as could fit the width */
+    int64_t n_columns; /* the first ones, which alone have cells */
     int64_t n_rows;
     int64_t cell_width;
     bow_buffer cells;
@@ -28,7 +28,7 @@ typedef struct bow_grid {
 } bow_grid;
 
 /* Starts with the names and types. Cells are cut at `cell_width`, which must fit an int16_t. */
-void bow_grid_start(bow_grid *grid, const bow_field *field, int width, int cell_width,
+void bow_grid_start(bow_grid *grid, const bow_field *field, int64_t max_columns, int cell_width,
                     const bow_allocator *allocator, bow_error *error);
 
 void bow_grid_add_row(bow_grid *grid, const bow_array *array, int64_t index);

@@ -2,7 +2,7 @@
 #include "text/grid.h"
 #include "text/width.h"
 
-enum { HTML_CELL_WIDTH = 100 };
+enum { HTML_COLUMNS = 100, HTML_CELL_WIDTH = 100 };
 
 static void print_html_text(bow_printer *printer, bow_string text) {
     for (size_t i = 0; i < text.size; i++) {
@@ -56,10 +56,9 @@ static void print_html_table(bow_printer *printer, const bow_grid *grid, int64_t
 
 bow_status bow_table_print_html(bow_buffer *out, const bow_table *table,
                                 const bow_print_options *options, bow_error *error) {
-    bow_print_options chosen = options ? *options : (bow_print_options)BOW_DEFAULTS;
     bow_grid grid;
-    bow_grid_start(&grid, table->field, chosen.width, HTML_CELL_WIDTH, &out->allocator, error);
-    bool is_partial = bow_grid_add_table(&grid, table, chosen.max_rows);
+    bow_grid_start(&grid, table->field, HTML_COLUMNS, HTML_CELL_WIDTH, &out->allocator, error);
+    bool is_partial = bow_grid_add_table(&grid, table, options ? options->max_rows : 0);
     bow_printer printer = bow_printer_start(out, error);
     printer.status = grid.printer.status;
     if (printer.status == BOW_OK) {

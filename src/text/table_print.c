@@ -39,7 +39,7 @@ static void start_layout(table_layout *layout, bow_printer *printer, const bow_f
         layout->options = *options;
     }
     int width = layout->options.width;
-    bow_grid_start(&layout->grid, field, width,
+    bow_grid_start(&layout->grid, field, width > 0 ? width / (1 + TABLE_GAP) + 1 : INT64_MAX,
                    width > 0 && width < TABLE_CELL_WIDTH ? width : TABLE_CELL_WIDTH, allocator,
                    printer->error);
     layout->columns =

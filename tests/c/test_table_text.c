@@ -80,11 +80,28 @@ TEST(html_is_escaped) {
     assert_non_null(strstr(out.data, "right\">-12345</td>"));
     assert_null(strstr(out.data, "<caption"));
     out.size = 0;
-    bow_print_options small = {.width = 3, .max_rows = 1};
+    bow_print_options small = {.max_rows = 1};
     assert_ok(bow_table_print_html(&out, table, &small, &test_error));
-    assert_non_null(strstr(out.data, ">6 rows, 3 columns (2 shown)</caption>"));
+    assert_non_null(strstr(out.data, ">6 rows, 3 columns</caption>"));
     bow_buffer_release(&out);
     bow_table_release(table);
+}
+
+TEST(html_shows_a_hundred_columns) {
+    const bow_array *columns[101] = {sample_array("int8", "1")};
+    for (int i = 1; i < 101; i++) {
+        columns[i] = columns[0];
+    }
+    const bow_batch *batch = NULL;
+    assert_ok(bow_batch_create(&batch, columns, 101, &test_error));
+    const bow_table *table = sample_table(batch, 1);
+    bow_buffer out = {0};
+    assert_ok(bow_table_print_html(&out, table, NULL, &test_error));
+    assert_non_null(strstr(out.data, ">1 row, 101 columns (100 shown)</caption>"));
+    assert_non_null(strstr(out.data, ">1</td><td>…</td></tr>"));
+    bow_buffer_release(&out);
+    bow_table_release(table);
+    bow_array_release(columns[0]);
 }
 
 static bow_status stream_table(bow_buffer *out, bow_reader *reader, const bow_options *options) {
@@ -161,6 +178,7 @@ int main(void) {
         cmocka_unit_test(no_line_is_wider_than_asked),
         cmocka_unit_test(odd_shapes_print),
         cmocka_unit_test(html_is_escaped),
+        cmocka_unit_test(html_shows_a_hundred_columns),
         cmocka_unit_test(a_streamed_table_is_the_same_across_pages),
         cmocka_unit_test(later_numbers_are_not_cut_and_rows_before_a_failure_are_kept),
         cmocka_unit_test(allocation_failures_are_clean),

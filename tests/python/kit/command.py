@@ -1,5 +1,6 @@
 """Runs `bow` as a process."""
 
+import re
 import subprocess
 
 
@@ -16,6 +17,8 @@ class Bow:
         )
         allowed = status if isinstance(status, tuple) else (status,)
         assert result.returncode in allowed, (words, result.returncode, result.stderr)
+        # A sanitizer's exit status is 1, which is also that of invalid data.
+        assert not re.search(rb"Sanitizer|runtime error", result.stderr or b""), result.stderr
         return result
 
     def text(self, *words, **options):
