@@ -142,7 +142,7 @@ static bow_status plan_part_of_child(const bow_body_planner *planner, const bow_
         BOW_TRY(bow_outbox_keep(planner->outbox, child, error));
     }
     bow_array shown = *child;
-    if (hides_child_slots(parent) && child->length > 0 && !bow_node_is_blank(child)) {
+    if (hides_child_slots(parent) && child->length > 0 && child->field->layout != BOW_LAYOUT_NULL) {
         BOW_TRY(null_hidden_slots(&shown, planner->outbox, parent, index, error));
         child = &shown;
     }

@@ -33,9 +33,6 @@ bool bow_nulls_span_nothing(const bow_array *node);
 /* The slots that a tidy or scrubbed node uses of each child, unless it is a dense union. */
 bow_range bow_tidy_child_range(const bow_array *node);
 
-/* Whether an array is nothing but lengths, so that it has no bytes to hide. */
-bool bow_node_is_blank(const bow_array *node);
-
 /* ---- For the planner: packing values on their way out ---- */
 
 /* The offsets and data of a binary node that has a validity bitmap. */

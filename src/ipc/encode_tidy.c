@@ -2,6 +2,7 @@
 #include "ipc/encode_body.h"
 
 #include "array/block.h"
+#include "builder/selection.h"
 #include "simd/kernels.h"
 
 bool bow_nulls_span_nothing(const bow_array *node) {
@@ -47,24 +48,16 @@ static bool run_ends_are_tidy(const bow_array *node) {
            bow_int_at(ends->buffers[0], ends->field->width, ends->length - 1) == node->length;
 }
 
-bool bow_node_is_blank(const bow_array *node) {
-    const bow_field *field = node->field;
-    bool is_blank = field->layout == BOW_LAYOUT_NULL || field->layout == BOW_LAYOUT_STRUCT ||
-                    field->layout == BOW_LAYOUT_FIXED_LIST ||
-                    (field->layout == BOW_LAYOUT_FIXED && field->width == 0);
-    for (int64_t i = 0; is_blank && i < field->n_children; i++) {
-        is_blank = bow_node_is_blank(&node->children[i]);
-    }
-    return is_blank && !node->validity;
-}
-
-/* Whether the slots that a node hides in its children can be cleared by making them null. */
+/* Whether the slots that a node hides in its children can be cleared by making them null. A child
+ * whose length no bytes back could need a bitmap of any size. */
 static bool children_take_nulls(const bow_array *node) {
     for (int64_t i = 0; i < node->field->n_children; i++) {
-        const bow_field *child = node->children[i].field;
-        bool takes_nulls = bow_layout_of(child)->has_validity &&
-                           (bow_field_is_nullable(child) || child->dictionary);
-        if (!takes_nulls && !bow_node_is_blank(&node->children[i])) {
+        const bow_array *child = &node->children[i];
+        const bow_field *field = child->field;
+        bool takes_nulls = bow_layout_of(field)->has_validity &&
+                           (bow_field_is_nullable(field) || field->dictionary) &&
+                           !bow_array_is_sizeless(child, true);
+        if (!takes_nulls && field->layout != BOW_LAYOUT_NULL) {
             return false;
         }
     }

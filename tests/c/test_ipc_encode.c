@@ -147,6 +147,32 @@ TEST(view_buffers_that_are_one_memory_are_written_once) {
     bow_field_release(schema);
 }
 
+TEST(slots_that_take_no_bytes_get_no_bitmap) {
+    enum { ROWS = 8 };
+    static const uint8_t validity = 0x55;
+    const bow_schema *schema = written_schema("c: fixed_size_list<struct<n: null>>[2000000000]");
+    const bow_field *fields[] = {schema->children->children->children, schema->children->children,
+                                 schema->children};
+    const bow_array *array = NULL;
+    for (int i = 0; i < 3; i++) {
+        const bow_array *child = array;
+        bow_string bitmap = {(const char *)&validity, i == 2};
+        bow_array_parts parts = {.length = i == 2 ? ROWS : ROWS * INT64_C(2000000000),
+                                 .buffers = &bitmap,
+                                 .n_buffers = i > 0,
+                                 .children = &child};
+        assert_ok(bow_array_wrap(&array, fields[i], &parts, NULL, &test_error));
+        bow_array_release(child);
+    }
+    const bow_batch *batch = NULL;
+    assert_ok(bow_batch_create(&batch, &array, 1, &test_error));
+    bow_buffer bytes = bytes_of_batch(batch);
+    assert_in_range(bytes.size, 1, 1000);
+    bow_buffer_release(&bytes);
+    bow_array_release(array);
+    bow_field_release(schema);
+}
+
 TEST(every_type_and_all_metadata_survive) {
     const bow_schema *parsed = written_schema(
         "a: int8 not null, b: uint64, c: float16, d: float32, e: decimal32(7, -2), "
@@ -374,6 +400,7 @@ int main(void) {
         cmocka_unit_test(long_arrays_give_equal_bytes_too),
         SCRATCH_TEST(large_buffers_give_the_same_bytes_on_any_threads_and_sink),
         cmocka_unit_test(view_buffers_that_are_one_memory_are_written_once),
+        cmocka_unit_test(slots_that_take_no_bytes_get_no_bitmap),
         cmocka_unit_test(every_type_and_all_metadata_survive),
         cmocka_unit_test(what_ipc_cannot_describe_is_refused),
         cmocka_unit_test(batch_and_footer_metadata_are_written),
