@@ -76,7 +76,8 @@ static bow_status extend_output(void **out, void *context, size_t size, bow_erro
         if (status != BOW_OK) {
             return status;
         }
-        size_t capacity = Py_MAX(self->size + size, self->capacity * 2);
+        /* A table comes in few steps, and the spare room saves another for its end marker. */
+        size_t capacity = Py_MAX(self->size + size + size / 16, self->capacity * 2);
         resize_output(self, Py_MIN(capacity, (size_t)PY_SSIZE_T_MAX));
         status = python_leave(&entry, error);
         if (status != BOW_OK) {
@@ -90,14 +91,13 @@ static bow_status extend_output(void **out, void *context, size_t size, bow_erro
 }
 
 /* Takes `reader`. */
-static PyObject *reader_to_bytes(module_state *state, bow_reader *reader, int64_t expected_size,
+static PyObject *reader_to_bytes(module_state *state, bow_reader *reader,
                                  const bow_ipc_write_options *options) {
     bytes_output output = {0};
-    if (resize_output(&output, (size_t)Py_MIN(expected_size, PY_SSIZE_T_MAX)) < 0) {
+    if (resize_output(&output, FIRST_CAPACITY) < 0) {
         bow_reader_release(reader);
         return NULL;
     }
-    prepare_output(&output);
     endpoint sink = {.callbacks = {.extend = extend_output, .context = &output}};
     if (write_to_endpoint(state, &sink, reader, options) < 0 ||
         resize_output(&output, output.size) < 0) {
@@ -118,17 +118,12 @@ static int64_t measure(module_state *state, const bow_table *table,
 
 PyObject *table_to_bytes(module_state *state, const bow_table *table,
                          const bow_ipc_write_options *options) {
-    /* Room that compression leaves unused is never touched, and is given back at the end. */
-    bow_ipc_write_options uncompressed = *options;
-    uncompressed.codec = BOW_CODEC_NONE;
-    uncompressed.level = 0;
-    int64_t size = measure(state, table, &uncompressed);
     bow_reader *reader = NULL;
     bow_error error;
-    if (size < 0 || check_status(state, bow_table_read(&reader, table, &error), &error) < 0) {
+    if (check_status(state, bow_table_read(&reader, table, &error), &error) < 0) {
         return NULL;
     }
-    return reader_to_bytes(state, reader, size, options);
+    return reader_to_bytes(state, reader, options);
 }
 
 /* ---- The functions ---- */
@@ -140,7 +135,7 @@ static const bow_table *table_from_object(module_state *state, PyObject *data,
                : read_all(state, batches_open(state, data, options));
 }
 
-/* What has a length is in memory already, so holding all its batches to measure them is free. */
+/* What has a length is in memory already, so holding all its batches at once is free. */
 static bool has_length(PyObject *data) {
     PyTypeObject *type = Py_TYPE(data);
     return (type->tp_as_mapping && type->tp_as_mapping->mp_length) ||
@@ -151,7 +146,7 @@ static PyObject *object_to_bytes(module_state *state, PyObject *data,
                                  const bow_ipc_write_options *options) {
     if (!has_length(data)) {
         bow_reader *reader = batches_open(state, data, &options->common);
-        return reader ? reader_to_bytes(state, reader, FIRST_CAPACITY, options) : NULL;
+        return reader ? reader_to_bytes(state, reader, options) : NULL;
     }
     const bow_table *table = table_from_object(state, data, &options->common);
     PyObject *bytes = table ? table_to_bytes(state, table, options) : NULL;
