@@ -39,6 +39,14 @@ struct bow_source {
     int64_t stride; /* how much to read ahead, which grows while reading is sequential */
 };
 
+/* Starts to bring the first lines of some bytes into the cache. GCC drops a call to a function that
+ * does only this, so it and any wrapper must be inlined. */
+BOW_SPECIALIZE void bow_prefetch(const char *data, int64_t size) {
+    for (int64_t i = 0; i < bow_min(size, 2048); i += 64) {
+        __builtin_prefetch(data + i);
+    }
+}
+
 /* A zeroed struct of `struct_size` bytes that begins with a source. NULL on failure. */
 void *bow_source_allocate(const bow_source_kind *kind, size_t struct_size,
                           const bow_options *options);

@@ -9,7 +9,7 @@ enum { LINK_SURPLUS_BYTES = 16 << 20, LINK_SURPLUS_RATIO = 256 };
 typedef struct node_linker {
     const bow_ipc_batch_job *job;
     const char *places;
-    bow_ipc_stored_piece *piece;
+    const bow_range *piece;
     int64_t node;
     int64_t view;
     int64_t surplus;
@@ -23,20 +23,29 @@ BOW_COLD static bow_status fail_short_buffer(const bow_array *node, const char *
                     what, size, node->length);
 }
 
+/* In a small batch most of validation is waiting for memory, one short buffer after another. Asking
+ * now for those that it will read lets the waits overlap. */
+BOW_SPECIALIZE void prefetch_piece(const node_linker *linker, const bow_range *piece) {
+    if (linker->job->is_shared) {
+        bow_prefetch(linker->places + piece->start, piece->length);
+    }
+}
+
 static inline bow_status link_validity(node_linker *linker, bow_array *node, bow_error *error) {
-    const bow_ipc_stored_piece *piece = linker->piece++;
+    const bow_range *piece = linker->piece++;
     int64_t needed = bow_bytes_for_bits(node->length);
-    if (piece->size == 0 && node->null_count <= 0) {
+    if (piece->length == 0 && node->null_count <= 0) {
         node->null_count = 0;
-    } else if (BOW_LIKELY(piece->size >= needed)) {
-        node->validity = (const uint8_t *)linker->places + piece->place;
-        linker->surplus += piece->size - needed;
-    } else if (piece->size == 0) {
+    } else if (BOW_LIKELY(piece->length >= needed)) {
+        node->validity = (const uint8_t *)linker->places + piece->start;
+        prefetch_piece(linker, piece);
+        linker->surplus += piece->length - needed;
+    } else if (piece->length == 0) {
         return BOW_FAIL(error, BOW_INVALID,
                         "the null count is %" PRId64 ", but there is no validity bitmap",
                         node->null_count);
     } else if (node->null_count != 0) {
-        return fail_short_buffer(node, "validity", piece->size, error);
+        return fail_short_buffer(node, "validity", piece->length, error);
     }
     return BOW_OK;
 }
@@ -44,7 +53,7 @@ static inline bow_status link_validity(node_linker *linker, bow_array *node, bow
 static bow_status skip_old_bitmap(node_linker *linker, bow_array *node, bow_error *error) {
     bool is_old = linker->job->message->version == 4;
     if (is_old) {
-        linker->surplus += linker->piece++->size;
+        linker->surplus += linker->piece++->length;
     }
     if (node->null_count > 0) {
         return BOW_FAIL(error, is_old ? BOW_UNSUPPORTED : BOW_INVALID,
@@ -59,18 +68,24 @@ static bow_status skip_old_bitmap(node_linker *linker, bow_array *node, bow_erro
 /* For a buffer whose size the length decides. */
 static inline bow_status link_sized_buffer(node_linker *linker, bow_array *node, int which,
                                            bow_buffer_kind kind, bow_error *error) {
-    bow_ipc_stored_piece *piece = linker->piece++;
-    if (piece->size == 0 && node->length == 0) {
+    const bow_range *piece = linker->piece++;
+    if (piece->length == 0 && node->length == 0) {
         return BOW_OK; /* even its one offset may be left out */
     }
     int64_t needed = bow_buffer_size(node->field, kind, node->length);
-    if (BOW_UNLIKELY((uint64_t)needed > (uint64_t)piece->size)) {
+    if (BOW_UNLIKELY((uint64_t)needed > (uint64_t)piece->length)) {
         return fail_short_buffer(node, kind == BOW_BUFFER_OFFSETS ? "offsets" : "values",
-                                 piece->size, error);
+                                 piece->length, error);
     }
-    node->buffers[which] = linker->places + piece->place;
-    piece->field = kind == BOW_BUFFER_SLOTS || kind == BOW_BUFFER_OFFSETS ? node->field : NULL;
-    linker->surplus += piece->size - needed;
+    node->buffers[which] = linker->places + piece->start;
+    if (kind == BOW_BUFFER_OFFSETS) {
+        prefetch_piece(linker, piece);
+    }
+    if (BOW_UNLIKELY(linker->job->swaps) &&
+        (kind == BOW_BUFFER_SLOTS || kind == BOW_BUFFER_OFFSETS)) {
+        linker->job->swapped[piece - linker->job->pieces] = node->field;
+    }
+    linker->surplus += piece->length - needed;
     return BOW_OK;
 }
 
@@ -81,7 +96,8 @@ static bow_status link_view_data(node_linker *linker, bow_array *node, bow_error
         return BOW_FAIL_NO_MEMORY(error);
     }
     for (int64_t i = 0; i < count; i++, linker->piece++) {
-        data[i] = (bow_string){linker->places + linker->piece->place, (size_t)linker->piece->size};
+        data[i] =
+            (bow_string){linker->places + linker->piece->start, (size_t)linker->piece->length};
     }
     node->buffers[1] = data;
     node->data_size = count;
@@ -103,8 +119,11 @@ static inline bow_status link_buffers(node_linker *linker, bow_array *node, bow_
     switch (layout->buffers[1]) {
     case BOW_BUFFER_NONE: return BOW_OK;
     case BOW_BUFFER_DATA:
-        node->buffers[1] = linker->places + linker->piece->place;
-        node->data_size = linker->piece++->size;
+        if (bow_type_is_text(node->field->type.id)) {
+            prefetch_piece(linker, linker->piece);
+        }
+        node->buffers[1] = linker->places + linker->piece->start;
+        node->data_size = linker->piece++->length;
         return BOW_OK;
     case BOW_BUFFER_VARIADIC_DATA: return link_view_data(linker, node, error);
     default: return link_sized_buffer(linker, node, 1, layout->buffers[1], error);

@@ -19,21 +19,12 @@ typedef struct bow_ipc_body {
     bow_source *source;
 } bow_ipc_body;
 
-typedef struct bow_ipc_stored_piece {
-    int64_t index;      /* in the message's list */
-    int64_t offset;     /* in the body */
-    int64_t size;       /* once decompressed */
-    int64_t place;      /* among the bytes that the pieces are given */
-    bow_string packed;  /* of a compressed body: what follows the plain size */
-    bool is_compressed; /* or else `packed` is plain */
-    /* What the piece holds, for swapping its bytes; NULL for bitmaps and data. */
-    const bow_field *field;
-} bow_ipc_stored_piece;
-
 /* Memory that is kept from one message to the next. */
 typedef struct bow_ipc_workspace {
     bow_buffer pieces;
+    bow_buffer swapped;
     bow_buffer spans;
+    bow_buffer stored;
     bow_buffer packed;
     bow_buffer codecs[BOW_MAX_WORKERS];
 } bow_ipc_workspace;
@@ -50,8 +41,9 @@ typedef struct bow_ipc_batch_job {
     bow_ipc_workspace *workspace;
     bool swaps; /* the body is not in the host's byte order */
 
-    bow_ipc_stored_piece *pieces;
+    bow_range *pieces; /* within the body at first, and then within `places` */
     int64_t n_pieces;
+    const bow_field **swapped; /* if it `swaps`: what each piece holds, or NULL for mere bytes */
     bool is_shared;
     char *places;
     int64_t places_size;
@@ -66,6 +58,25 @@ bow_status bow_ipc_decode_batch(bow_ipc_batch_job *job, bow_error *error);
 bow_status bow_ipc_place_pieces(bow_ipc_batch_job *job, bow_error *error);
 
 bow_status bow_ipc_fill_pieces(bow_ipc_batch_job *job, bow_error *error);
+
+/* Adds the buffer, its column and its byte offset to the error about a piece. */
+BOW_COLD void bow_ipc_blame_piece(const bow_ipc_batch_job *job, int64_t piece, bow_error *error);
+
+/* Places the stored bytes of the pieces one after another, and sets `places_size`. Every place is
+ * aligned, and no two overlap, whatever the body is like. */
+bow_status bow_ipc_plan_fetch(bow_ipc_batch_job *job, bow_error *error);
+
+/* Reads or copies the stored bytes into `places`. */
+bow_status bow_ipc_fetch_pieces(const bow_ipc_batch_job *job, bow_error *error);
+
+/* The same two steps for a compressed body, and what its pieces decompress to. */
+bow_status bow_ipc_plan_unpack(bow_ipc_batch_job *job, bow_error *error);
+bow_status bow_ipc_unpack_pieces(bow_ipc_batch_job *job, bow_error *error);
+
+/* Cache lines for what is long enough to gain by them; 16 is what any consumer may want. */
+static inline int64_t bow_ipc_next_place(int64_t end, int64_t size) {
+    return bow_round_up(end, size < 1024 ? 16 : 64);
+}
 
 /* Reverses the bytes of each whole number among `size` bytes of values, offsets or views. */
 void bow_ipc_swap_values(char *data, int64_t size, const bow_field *field);

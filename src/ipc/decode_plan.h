@@ -18,7 +18,9 @@ typedef struct bow_ipc_pick {
     int64_t column; /* the first */
     bow_ipc_tally start;
     bow_ipc_tally end;
-    int64_t first_piece; /* in the message being decoded */
+    /* In the message being decoded. */
+    int64_t first_buffer;
+    int64_t first_piece;
 } bow_ipc_pick;
 
 typedef struct bow_ipc_plan {

@@ -132,8 +132,7 @@ bow_status bow_ipc_input_message(bow_ipc_message *out, bow_ipc_input *input, int
 }
 
 static bow_range range_of_body(const bow_ipc_message *message) {
-    return (bow_range){message->extent.offset + message->extent.metadata_size,
-                       message->extent.body_size};
+    return (bow_range){bow_ipc_body_start(message->extent), message->extent.body_size};
 }
 
 static bow_status skip_input_body(bow_source *source, bow_range range, bow_error *error) {
@@ -153,15 +152,20 @@ bow_status bow_ipc_input_skip_body(bow_ipc_input *input, const bow_ipc_message *
                            message->extent.offset, error);
 }
 
-static bow_status reach_input_body(bow_ipc_body *out, bow_ipc_input *input, bow_range range,
-                                   bow_error *error) {
+static bow_status reach_input_body(bow_ipc_body *out, bow_ipc_input *input,
+                                   const bow_ipc_message *message, bow_error *error) {
     static const char what[] = "a message's body";
+    bow_range range = range_of_body(message);
     bow_source *source = input->source;
     BOW_TRY(check_input_holds(source, range, what, error));
     BOW_TRY(bow_ipc_check_limit(what, range.length, "body_bytes", input->options->limits.body_bytes,
                                 error));
     if (source->owner) {
         *out = (bow_ipc_body){.data = source->shared + range.start, .owner = source->owner};
+        /* The next message's metadata is likely to follow, and to be as long as this one's. */
+        int64_t end = range.start + range.length;
+        bow_prefetch(source->shared + end,
+                     bow_min(message->extent.metadata_size, source->size - end));
     } else if (bow_source_can_seek(source)) {
         *out = (bow_ipc_body){.source = source};
     } else {
@@ -173,8 +177,8 @@ static bow_status reach_input_body(bow_ipc_body *out, bow_ipc_input *input, bow_
 
 bow_status bow_ipc_input_body(bow_ipc_body *out, bow_ipc_input *input,
                               const bow_ipc_message *message, bow_error *error) {
-    return bow_ipc_at_byte(reach_input_body(out, input, range_of_body(message), error),
-                           message->extent.offset, error);
+    return bow_ipc_at_byte(reach_input_body(out, input, message, error), message->extent.offset,
+                           error);
 }
 
 /* ---- The footer ---- */

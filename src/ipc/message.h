@@ -29,6 +29,10 @@ typedef struct bow_ipc_message {
     bool is_delta;
 } bow_ipc_message;
 
+static inline int64_t bow_ipc_body_start(bow_ipc_extent extent) {
+    return extent.offset + extent.metadata_size;
+}
+
 static inline int64_t bow_ipc_extent_end(bow_ipc_extent extent) {
     return extent.offset + extent.metadata_size + extent.body_size;
 }

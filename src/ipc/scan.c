@@ -212,7 +212,7 @@ static int64_t used_body_size(const bow_ipc_message *message) {
 static bow_status delimit_message(bow_ipc_find *out, bow_ipc_scanner *scanner, bow_error *error) {
     bow_ipc_extent extent = out->message.extent;
     int64_t inside = extent.offset + out->message.prefix_size;
-    int64_t body = extent.offset + extent.metadata_size;
+    int64_t body = bow_ipc_body_start(extent);
     int64_t used_end = body + used_body_size(&out->message);
     int64_t end = bow_ipc_extent_end(extent);
 
