@@ -64,11 +64,7 @@ bow_status convert_table(const bow_table **out, const bow_table *table, const bo
     return status == BOW_OK ? collect_reader(out, reader, error) : status;
 }
 
-bow_status join_table(const bow_table **out, const bow_table *table, bow_error *error) {
-    if (table->n_chunks == 1) {
-        *out = bow_table_retain(table);
-        return BOW_OK;
-    }
+static bow_status join_in_steps(const bow_table **out, const bow_table *table, bow_error *error) {
     bow_reader *reader = NULL;
     bow_status status = bow_table_read(&reader, table, error);
     return status == BOW_OK ? join_reader(out, reader, error) : status;
@@ -78,11 +74,25 @@ bow_status table_to_array(const bow_array **out, const bow_table *table, bow_err
     if (table->n_chunks > 1) {
         return bow_array_concat(out, table->chunks, table->n_chunks, error);
     }
-    const bow_table *joined = NULL;
-    bow_status status = join_table(&joined, table, error);
+    if (table->n_chunks == 1) {
+        *out = bow_array_retain(table->chunks[0]);
+        return BOW_OK;
+    }
+    const bow_table *empty = NULL;
+    bow_status status = join_in_steps(&empty, table, error);
     if (status == BOW_OK) {
-        *out = bow_array_retain(joined->chunks[0]);
-        bow_table_release(joined);
+        *out = bow_array_retain(empty->chunks[0]);
+        bow_table_release(empty);
     }
     return status;
+}
+
+bow_status join_table(const bow_table **out, const bow_table *table, bow_error *error) {
+    /* All at once is faster, since the sizes are known beforehand. */
+    const bow_array *array = NULL;
+    bow_status status = table_to_array(&array, table, error);
+    if (status == BOW_OVERFLOW) {
+        return join_in_steps(out, table, error);
+    }
+    return status == BOW_OK ? table_of_array(out, array, error) : status;
 }

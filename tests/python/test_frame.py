@@ -105,6 +105,16 @@ def test_a_frame_of_series_exports_one_batch(frame, rows):
     assert pa.schema(rebuilt).metadata == {b"k": b"v"}
 
 
+def test_chunks_that_one_array_cannot_hold_stay_apart():
+    kind = pa.dictionary(pa.int8(), pa.string())
+    chunks = [pa.array([f"{letter}{i}" for i in range(100)], kind) for letter in "ab"]
+    series = bow.Series("d", pa.chunked_array(chunks))
+    assert pa.chunked_array(series.rechunk()).to_pylist() == pa.chunked_array(chunks).to_pylist()
+    for join in series.__arrow_c_array__, lambda: bow.DataFrame([series]):
+        with pytest.raises(bow.LimitError):
+            join()
+
+
 def test_a_frame_without_columns():
     for frame in bow.DataFrame(), bow.DataFrame([]), bow.DataFrame({}):
         assert (frame.columns, len(frame), frame.to_dict()) == ([], 0, {})
