@@ -213,6 +213,14 @@ def test_a_file_objects_exception_reaches_the_caller(frame, count):
         bow.write_ipc(frame, Duck(write=failing_after(count, len)))
 
 
+def test_that_exception_survives_a_trip_through_another_library(frame):
+    file = Duck(read=io.BytesIO(bow.write_ipc(frame)).read)
+    relayed = pa.RecordBatchReader.from_stream(bow.open_ipc(file))
+    file.read = failing_after(0, None)
+    with pytest.raises(MineError):
+        bow.from_arrow(relayed)
+
+
 def test_another_library_gets_the_text_of_that_exception(frame):
     file = Duck(read=io.BytesIO(bow.write_ipc(frame)).read)
     reader = bow.open_ipc(file)

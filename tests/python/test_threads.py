@@ -183,6 +183,32 @@ def test_exports_are_released_during_and_after_exit():
 
 
 @posix_only
+def test_a_native_thread_is_turned_away_once_exit_has_begun():
+    script = """
+    import atexit, ctypes, sys
+
+    def release_late():
+        libc, thread = ctypes.CDLL(None), ctypes.c_void_p()
+        references = sys.getrefcount(reader)
+        libc.pthread_create(ctypes.byref(thread), None, release, ctypes.c_void_p(stream))
+        libc.pthread_join(thread, None)
+        print(release.value, sys.getrefcount(reader) - references)
+
+    atexit.register(release_late)  # before the import, so that it runs after the module's own
+    import bowstring as bow
+
+    reader = bow.open_ipc(bow.write_ipc(bow.DataFrame({"n": [1]})))
+    capsule = reader.__arrow_c_stream__()
+    get = ctypes.pythonapi.PyCapsule_GetPointer
+    get.restype, get.argtypes = ctypes.c_void_p, [ctypes.py_object, ctypes.c_char_p]
+    stream = get(capsule, b"arrow_array_stream")
+    release = ctypes.c_void_p.from_address(stream + 3 * ctypes.sizeof(ctypes.c_void_p))
+    """
+    output = subprocess.check_output([sys.executable, "-c", "if True:" + script], timeout=60)
+    assert output == b"None 0\n"
+
+
+@posix_only
 @pytest.mark.parametrize(
     "call",
     [
