@@ -49,7 +49,7 @@ bow_status bow_printer_end(bow_printer *printer) {
     if (!bow_printer_room(printer, 1) || printer->status != BOW_OK) {
         out->size = printer->start;
     }
-    if (out->size < out->capacity) {
+    if (out->data && out->size < out->capacity) {
         out->data[out->size] = '\0';
     }
     return printer->status;

@@ -52,10 +52,9 @@ bool bow_printer_grow(bow_printer *printer, size_t size);
 /* Room for `size` > 0 bytes, or NULL. Say how much of it was used with bow_printer_commit. */
 static inline char *bow_printer_room(bow_printer *printer, size_t size) {
     bow_buffer *out = printer->out;
-    if (BOW_UNLIKELY(size > out->capacity - out->size) && !bow_printer_grow(printer, size)) {
-        return NULL;
-    }
-    return out->data + out->size;
+    bool has_room =
+        BOW_LIKELY(size <= out->capacity - out->size) || bow_printer_grow(printer, size);
+    return has_room && out->data ? out->data + out->size : NULL;
 }
 
 static inline void bow_printer_commit(bow_printer *printer, const char *end) {

@@ -5,6 +5,7 @@
 
 #include <bowstring/text.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct type_parser {
@@ -52,9 +53,12 @@ static bool accept_token(type_parser *parser, const char *token) {
 }
 
 static bow_status expect_token(type_parser *parser, const char *token) {
-    char quoted[32] = "'";
-    return accept_token(parser, token) ? BOW_OK
-                                       : fail_expecting(parser, strcat(strcat(quoted, token), "'"));
+    if (accept_token(parser, token)) {
+        return BOW_OK;
+    }
+    char quoted[32];
+    (void)snprintf(quoted, sizeof quoted, "'%s'", token);
+    return fail_expecting(parser, quoted);
 }
 
 static bow_status expect_key(type_parser *parser, const char *key) {
@@ -173,6 +177,11 @@ static bow_status parse_field(type_parser *parser, bow_field *field, const char 
         return fail_expecting(parser, "a name and ':'");
     }
     BOW_TRY(parse_type(parser, field, depth));
+    /* pyarrow puts an unusual name of a map's key or value after its type. */
+    if (default_name && accept_token(parser, "('")) {
+        BOW_TRY(parse_label(&field->name, parser, "'"));
+        BOW_TRY(expect_token(parser, "')"));
+    }
     if (accept_token(parser, "not")) {
         return expect_token(parser, "null");
     }

@@ -45,8 +45,8 @@ TEST(every_type_makes_a_round_trip) {
         "map<int8, list<bool> not null, keys_sorted>",
         "struct<>",
         "struct<a: int32 not null, b: struct<c: string, c: null>, d: bool>",
-        "struct<\"\": int8, \"a b\": int8, \"\\\"\\\\\\x00\\x1b\\u0085\\u202e\\r\\t\": int8, 名: "
-        "int8>",
+        "struct<\"\": int8, \"a b\": int8, 名: int8>",
+        "struct<\"\\\"\\\\\\x00\\x1b\\u0085\\u202e\\r\\t\": int8>",
         "sparse_union<>",
         "dense_union<a: int8=5, b: string not null=127>",
         "run_end_encoded<run_ends: int16, values: string>",
@@ -64,6 +64,7 @@ TEST(other_spellings_are_read) {
     check_reprints("list<item: double>", "list<float64>");
     check_reprints(" struct < my col : date32[day],b:halffloat > ",
                    "struct<\"my col\": date32, b: float16>");
+    check_reprints("map<string ('k'), int8 ('v')>", "map<string, int8>");
     check_reprints("date64[ms]", "date64");
     check_reprints("dictionary<values=utf8, indices=int32, ordered=0>",
                    "dictionary<values=string, indices=int32>");

@@ -184,7 +184,7 @@ TEST(lines_are_the_same_on_any_number_of_threads) {
         bow_buffer out = {0};
         assert_ok(write_lines(&out, table, &(bow_options){.threads = threads}));
         assert_int_equal(out.size, expected.size);
-        assert_true(memcmp(out.data, expected.data, out.size) == 0);
+        assert_memory_equal(out.data, expected.data, out.size);
         bow_buffer_release(&out);
     }
     bow_buffer_release(&expected);

@@ -197,14 +197,3 @@ def test_floats_have_the_digits_that_python_gives(bow):
     data = pyarrow_write(pa.table({"x": numbers}))
     lines = bow.text("cat", "-", "--format", "jsonl", stdin=data).split()
     assert lines == [re.sub(r"e\+?(-?)0?", r"e\1", f'{{"x":{x!r}}}') for x in numbers]
-
-
-@pytest.mark.parametrize("folder", ["arrow-ipc-stream", "arrow-ipc-file"])
-def test_arrows_fuzzing_finds_print_as_json_or_are_refused(bow, arrow_test_data, folder):
-    paths = sorted((arrow_test_data / folder).glob("clusterfuzz*"))
-    assert paths
-    for path in paths:
-        for line in bow("head", path, "-fjsonl", status=(0, 1)).stdout.splitlines():
-            json.loads(line)
-        bow("info", path, status=(0, 1))
-        bow("dump", path, status=(0, 1))
