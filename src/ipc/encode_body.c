@@ -50,6 +50,28 @@ BOW_SPECIALIZE bow_status plan_buffer(bow_outbox *outbox, const bow_array *node,
     }
 }
 
+/* Sets the bit of each integer that is not `value`. A byte for each comes first, which the compiler
+ * can vectorize, and one multiplication then makes eight of those into bits. */
+static void mark_other_values(uint8_t *bits, const void *values, int32_t width, int64_t count,
+                              int8_t value) {
+    uint8_t flags[256] = {0};
+    for (int64_t first = 0; first < count; first += sizeof flags) {
+        int64_t n = bow_min(count - first, sizeof flags);
+        for (int64_t i = 0; width == 1 && i < n; i++) {
+            flags[i] = ((const int8_t *)values)[first + i] != value;
+        }
+        for (int64_t i = 0; width == 4 && i < n; i++) {
+            flags[i] = ((const int32_t *)values)[first + i] != value;
+        }
+        for (int64_t i = 0; width == 8 && i < n; i++) {
+            flags[i] = ((const int64_t *)values)[first + i] != value;
+        }
+        for (int64_t i = 0; i < n; i += 8) {
+            *bits++ = (uint8_t)(bow_load_le64(flags + i) * UINT64_C(0x0102040810204080) >> 56);
+        }
+    }
+}
+
 /* ---- Views and list views ---- */
 
 static bow_status plan_scrubbed_views(bow_outbox *outbox, const bow_array *node, bow_error *error) {
@@ -67,13 +89,9 @@ static bow_status plan_tidy_list_views(bow_outbox *outbox, const bow_array *node
                                        bow_error *error) {
     uint8_t *has_items = NULL;
     BOW_TRY(bow_outbox_take(&has_items, outbox, bow_bytes_for_bits(node->length), error));
-    for (int64_t first = 0; first < node->length; first += 8) {
-        unsigned byte = 0;
-        for (int64_t i = 0; i < bow_min(node->length - first, 8); i++) {
-            byte |= (unsigned)(bow_int_at(node->buffers[1], node->field->width, first + i) > 0)
-                    << i;
-        }
-        has_items[first / 8] = (uint8_t)(node->validity ? byte & node->validity[first / 8] : byte);
+    mark_other_values(has_items, node->buffers[1], node->field->width, node->length, 0);
+    for (int64_t i = 0; node->validity && i < bow_bytes_for_bits(node->length); i++) {
+        has_items[i] &= node->validity[i];
     }
     bow_array filled = *node;
     filled.validity = has_items;
@@ -96,14 +114,9 @@ static void mark_shown_slots(uint8_t *bits, const bow_array *parent, int64_t ind
             bow_bits_fill(bits, start * size, (end - start) * size, is_valid);
         }
     } else {
-        const int8_t *type_ids = parent->buffers[0];
-        int8_t id = parent->field->type.type_ids[index];
-        for (int64_t first = 0; first < length; first += 8) {
-            unsigned byte = 0;
-            for (int64_t i = 0; i < bow_min(length - first, 8); i++) {
-                byte |= (unsigned)(type_ids[first + i] == id) << i;
-            }
-            bits[first / 8] = (uint8_t)byte;
+        mark_other_values(bits, parent->buffers[0], 1, length, parent->field->type.type_ids[index]);
+        for (int64_t i = 0; i < bow_bytes_for_bits(length); i++) {
+            bits[i] = (uint8_t)~bits[i];
         }
     }
 }

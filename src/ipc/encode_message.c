@@ -166,7 +166,7 @@ bow_status bow_ipc_frame_footer(bow_buffer *out, const bow_ipc_file_index *index
     bow_ipc_put_metadata(&builder, cells[BOW_FB_FOOTER_METADATA].value, index->metadata);
     BOW_TRY(bow_fb_build_finish(&builder, error));
 
-    char tail[BOW_IPC_FILE_TAIL_SIZE] = "size" BOW_IPC_MAGIC;
+    char tail[] = "size" BOW_IPC_MAGIC;
     bow_store_le32(tail, (uint32_t)(out->size - builder.base));
-    return bow_buffer_append(out, tail, sizeof tail, error);
+    return bow_buffer_append(out, tail, BOW_IPC_FILE_TAIL_SIZE, error);
 }

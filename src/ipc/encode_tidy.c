@@ -11,8 +11,7 @@ bool bow_nulls_span_nothing(const bow_array *node) {
 }
 
 /* In a tidy list view, the lists that have items follow each other and cover the child. */
-static bool list_views_are_tidy(const bow_array *node) {
-    int32_t width = node->field->width;
+BOW_SPECIALIZE bool list_views_are_tidy(const bow_array *node, int32_t width) {
     int64_t end = 0;
     int64_t misplaced = 0;
     for (int64_t i = 0; i < node->length; i++) {
@@ -67,7 +66,9 @@ static bool children_take_nulls(const bow_array *node) {
 bool bow_node_is_tidy(const bow_array *node) {
     switch (node->field->layout) {
     case BOW_LAYOUT_LIST: return bow_nulls_span_nothing(node);
-    case BOW_LAYOUT_LIST_VIEW: return list_views_are_tidy(node);
+    case BOW_LAYOUT_LIST_VIEW:
+        return node->field->width == 4 ? list_views_are_tidy(node, 4)
+                                       : list_views_are_tidy(node, 8);
     case BOW_LAYOUT_FIXED_LIST:
     case BOW_LAYOUT_STRUCT: return !node->validity || children_take_nulls(node);
     case BOW_LAYOUT_SPARSE_UNION: return children_take_nulls(node);

@@ -192,7 +192,7 @@ int bow_os_truncate(int descriptor, int64_t size) {
 int bow_os_lock(int descriptor) { return posix_result(flock(descriptor, LOCK_EX | LOCK_NB)); }
 
 /* The descriptor that a path such as /dev/fd/1 stands for, or -1. */
-static int posix_named_descriptor(const char *path) {
+static int descriptor_named_by(const char *path) {
     static const char *const directories[] = {"/dev/fd/", "/proc/self/fd/"};
     for (size_t i = 0; i < sizeof directories / sizeof *directories; i++) {
         size_t size = strlen(directories[i]);
@@ -220,7 +220,7 @@ int bow_os_resolve(char target[BOW_OS_PATH_CAPACITY], const char *path) {
     }
     int code = posix_path_result(
         snprintf(target, BOW_OS_PATH_CAPACITY, "%s%s%s", text, text[0] ? "/" : "", path));
-    for (int links = 0; code == 0 && posix_named_descriptor(target) < 0; links++) {
+    for (int links = 0; code == 0 && descriptor_named_by(target) < 0; links++) {
         ssize_t size = readlink(target, text, sizeof text - 1);
         if (size < 0) {
             break;
@@ -262,7 +262,7 @@ int bow_os_replacement_open(int *descriptor, bow_os_replacement *replacement, co
     if (code != 0) {
         return code;
     }
-    int named = posix_named_descriptor(replacement->target);
+    int named = descriptor_named_by(replacement->target);
     if (named >= 0) {
         *descriptor = fcntl(named, F_DUPFD_CLOEXEC, 0);
         return posix_result(*descriptor);

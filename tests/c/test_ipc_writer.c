@@ -151,17 +151,16 @@ TEST(a_reader_is_written_whole_or_fails_the_writer) {
 /* ---- Memory and callbacks ---- */
 
 TEST(fixed_memory_takes_the_measured_size_and_no_less) {
-    bow_buffer room = {0};
-    assert_ok(bow_buffer_reserve(&room, (int64_t)stream.size + 1, &test_error));
+    char *room = test_malloc(stream.size + 1);
     bow_sink *sink = NULL;
-    assert_ok(bow_sink_to_memory(&sink, room.data + 1, stream.size, NULL, &test_error));
+    assert_ok(bow_sink_to_memory(&sink, room + 1, stream.size, NULL, &test_error));
     assert_ok(write_stream(sink, NULL));
-    assert_memory_equal(room.data + 1, stream.data, stream.size);
+    assert_memory_equal(room + 1, stream.data, stream.size);
 
-    assert_ok(bow_sink_to_memory(&sink, room.data, stream.size - 1, NULL, &test_error));
+    assert_ok(bow_sink_to_memory(&sink, room, stream.size - 1, NULL, &test_error));
     assert_fails(write_stream(sink, NULL), BOW_IO, "does not fit");
     assert_int_equal(test_error.system_code, ENOSPC);
-    bow_buffer_release(&room);
+    test_free(room);
 }
 
 typedef struct recorder {
@@ -390,7 +389,7 @@ TEST(a_pipe_or_a_named_descriptor_is_written_directly) {
     char path[32];
     (void)snprintf(path, sizeof path, "/dev/fd/%d", descriptor);
     assert_ok(write_stream_at(NULL, path));
-    assert_int_equal(lseek(descriptor, 0, SEEK_CUR), stream.size);
+    assert_int_equal(descriptor < 0 ? -1 : lseek(descriptor, 0, SEEK_CUR), stream.size);
     close(descriptor);
 }
 

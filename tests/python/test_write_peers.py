@@ -6,9 +6,9 @@ from random import Random
 import polars as pl
 import pyarrow as pa
 import pytest
-from kit.ipc import pyarrow_read
 
 import bowstring as bow
+from kit.ipc import pyarrow_read
 
 CODECS = [None, "lz4", "zstd"]
 
@@ -87,13 +87,47 @@ def test_appending_to_anyones_dictionary(tmp_path, author, form):
     else:
         frame = pl.DataFrame(old)
         (frame.write_ipc if form == "file" else frame.write_ipc_stream)(path)
-    schema = pyarrow_read(path.read_bytes()).schema
+    before = path.read_bytes()
+    schema = pyarrow_read(before).schema
     for letters in ("ca", "dd"):
         values = pa.array(list(letters), schema.types[0].value_type)
         indices = pa.array([0, 1], schema.types[0].index_type)
         with bow.Writer(path, schema, append=True) as writer:
             writer.write(pa.table([pa.DictionaryArray.from_arrays(indices, values)], schema=schema))
-    assert_peers_read(path.read_bytes(), form, {"c": list("abacadd")})
+    after = path.read_bytes()
+    assert_peers_read(after, form, {"c": list("abacadd")})
+
+    # A killed appender leaves a start of the new contents.
+    kept = next(i for i, (a, b) in enumerate(zip(before, after, strict=False)) if a != b)
+    for size in range(kept, len(after), 3):
+        repaired = io.BytesIO()
+        bow.repair_ipc(after[:size], repaired)
+        saved = "".join(bow.read_ipc(repaired.getvalue())["c"])
+        assert saved in ("aba", "abaca", "abacadd")
+
+
+@pytest.mark.parametrize("suffix", [".stream", ".arrow_file"])
+def test_appending_a_reference_file_to_itself(arrow_test_data, tmp_path, suffix):
+    path = tmp_path / "data"
+    appended = 0
+    for original in (arrow_test_data / "arrow-ipc-stream/integration").glob(f"*/*{suffix}"):
+        before = original.read_bytes()
+        path.write_bytes(before)
+        frame = bow.read_ipc(before)
+        try:
+            with bow.Writer(path, frame.schema, append=True) as writer:
+                writer.write(frame)
+        except bow.UnsupportedError:
+            assert original.parent.name.startswith(("0.", "1.0.0-bigendian"))
+            assert path.read_bytes() == before
+            continue
+        appended += 1
+        rows = frame.num_rows
+        after = bow.read_ipc(path)
+        assert after.slice(0, rows).equals(frame)
+        assert after.slice(rows, rows).equals(frame)
+        assert pyarrow_read(path.read_bytes(), validate=False).num_rows == 2 * rows
+    assert appended > 50
 
 
 def test_an_abandoned_stream_is_an_error_to_every_reader():

@@ -106,8 +106,9 @@ static void add_ranges(maker *m, draft *d) {
 static void add_views(maker *m, draft *d) {
     bow_view *views = add_buffer(m, d, d->length * (int64_t)sizeof *views, 0);
     int32_t used[N_VIEW_BUFFERS] = {0};
+    char *data[N_VIEW_BUFFERS];
     for (int i = 0; i < N_VIEW_BUFFERS; i++) {
-        add_buffer(m, d, 40 * d->length, SECRET_BYTE);
+        data[i] = add_buffer(m, d, 40 * d->length, SECRET_BYTE);
     }
     for (int64_t i = 0; i < d->length; i++) {
         bow_view *view = &views[i];
@@ -122,7 +123,7 @@ static void add_views(maker *m, draft *d) {
                 d->is_messy ? below(m, N_VIEW_BUFFERS) : i * N_VIEW_BUFFERS / d->length;
             view->stored.buffer = (int32_t)buffer;
             view->stored.offset = used[buffer];
-            to = (char *)d->buffers[2 + buffer].data + used[buffer];
+            to = data[buffer] + used[buffer];
             used[buffer] += size;
         }
         memset(to, SECRET_BYTE, (size_t)size);
