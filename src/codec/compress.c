@@ -13,11 +13,19 @@
 
 /* ---- LZ4. The frame is written here, since liblz4's own calls for it take no allocator. ---- */
 
-enum { LZ4_OUT_BLOCK_BYTES = 64 * 1024, LZ4_OUT_WORD = 4 };
+/* Blocks of 256 KiB compress within a percent of linked ones, and faster. */
+enum {
+    LZ4_OUT_BLOCK_BYTES = 256 * 1024,
+    LZ4_OUT_SMALL_BLOCK_BYTES = 64 * 1024,
+    LZ4_OUT_HEADER_BYTES = 7,
+    LZ4_OUT_WORD = 4
+};
 #define LZ4_OUT_STORED_BLOCK UINT32_C(0x80000000)
 
-/* The magic; version 1 with independent blocks and no checksums; the block size; their hash. */
-static const uint8_t lz4_out_header[] = {0x04, 0x22, 0x4D, 0x18, 0x60, 0x40, 0x82};
+/* The magic; version 1 with independent blocks and no checksums; the block size; their hash. A
+ * small frame declares small blocks, since readers allocate by that. */
+static const uint8_t lz4_out_headers[2][LZ4_OUT_HEADER_BYTES] = {
+    {0x04, 0x22, 0x4D, 0x18, 0x60, 0x40, 0x82}, {0x04, 0x22, 0x4D, 0x18, 0x60, 0x50, 0xFB}};
 
 static int64_t lz4_state_size(int level) {
     return level < LZ4HC_CLEVEL_MIN ? LZ4_sizeofState() : LZ4_sizeofStateHC();
@@ -43,8 +51,8 @@ static bow_status lz4_compress_frame(int64_t *frame_size, bow_compressor *compre
             return BOW_FAIL_NO_MEMORY(error);
         }
     }
-    memcpy(frame, lz4_out_header, sizeof lz4_out_header);
-    char *to = frame + sizeof lz4_out_header;
+    memcpy(frame, lz4_out_headers[size > LZ4_OUT_SMALL_BLOCK_BYTES], LZ4_OUT_HEADER_BYTES);
+    char *to = frame + LZ4_OUT_HEADER_BYTES;
     for (int64_t done = 0; done < size; done += LZ4_OUT_BLOCK_BYTES) {
         int plain = (int)bow_min(size - done, LZ4_OUT_BLOCK_BYTES);
         int block = lz4_compress_block(compressor, to + LZ4_OUT_WORD, from + done, plain);
@@ -126,7 +134,7 @@ int64_t bow_compress_bound(bow_codec codec, int64_t size) {
     /* No block is kept larger than it was, but the attempt at the latest one may be. */
     int largest = (int)bow_min(size, LZ4_OUT_BLOCK_BYTES);
     int64_t n_words = size / LZ4_OUT_BLOCK_BYTES + 2;
-    return (int64_t)sizeof lz4_out_header + n_words * LZ4_OUT_WORD + size +
+    return LZ4_OUT_HEADER_BYTES + n_words * LZ4_OUT_WORD + size +
            (LZ4_compressBound(largest) - largest);
 }
 

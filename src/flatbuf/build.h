@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 
-enum { BOW_FB_ROOT_LINK = 0, BOW_FB_LINK_SIZE = 4, BOW_FB_MAX_CELLS = 8, BOW_FB_MAX_SHAPES = 16 };
+enum { BOW_FB_ROOT_LINK = 0, BOW_FB_LINK_SIZE = 4, BOW_FB_MAX_CELLS = 8, BOW_FB_MAX_SHAPES = 12 };
 
 /* Tables that share a vtable. Each holds the position of the one before until that is written. */
 typedef struct bow_fb_shape {

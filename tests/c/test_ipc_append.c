@@ -4,6 +4,7 @@
 #include "support/written.h"
 
 #include "base/error.h"
+#include "base/math.h"
 #include "ipc/encode.h"
 
 #include <errno.h>
@@ -132,6 +133,16 @@ TEST(what_cannot_be_added_to_is_left_alone) {
     memset(bytes.data + BOW_IPC_FILE_HEAD_SIZE, 0, 64);
     check_refused(bytes, all, BOW_UNSUPPORTED, "only its footer");
 
+    bow_buffer_release(&bytes);
+    bytes = put_old_file(BOW_IPC_STREAM);
+    /* Without its first word, the schema message has the framing from before Arrow 0.15. */
+    size_t schema_size = 4 + bow_load_le32(bytes.data + 4);
+    check_refused((bow_buffer){.data = bytes.data + 4, .size = schema_size}, all, BOW_UNSUPPORTED,
+                  "before Arrow 1.0");
+
+    assert_int_equal(remove("data"), 0);
+    assert_int_equal(symlink("missing/data", "data"), 0);
+    assert_fails(append_batches(all, 0, 1, NULL), BOW_IO, "for appending");
     assert_int_equal(remove("data"), 0);
     assert_int_equal(mkfifo("data", 0600), 0);
     assert_fails(append_batches(all, 0, 1, NULL), BOW_IO, "not a regular file");

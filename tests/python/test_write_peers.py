@@ -47,6 +47,14 @@ def test_buffers_of_every_kind_that_do_not_shrink(compression, rows):
         assert_peers_read(data, form, table.to_pydict())
 
 
+@pytest.mark.parametrize("size", [65_536, 65_537, 262_144, 600_000])
+def test_lz4_blocks_that_shrink_and_blocks_that_do_not(size):
+    value = (bytes(200_000) + Random(0).randbytes(400_000))[:size]
+    data = bow.write_ipc(pa.table({"c": [value]}), compression="lz4")
+    assert len(data) < size - 60_000
+    assert_peers_read(data, "stream", {"c": [value]})
+
+
 def words(*chunks):
     return pa.table({"c": pa.chunked_array(pa.array(list(c)).dictionary_encode() for c in chunks)})
 
