@@ -43,7 +43,7 @@ MORE_COLUMNS: dict[str, MakeColumn] = {
 
 
 def _collected(run: Callable[[], Any]) -> Any:
-    """Includes the collector's first look at new containers, so that putting it off gains nothing."""
+    """Includes the collector's first look at new containers, which could else be put off."""
     result = run()
     gc.collect(0)
     return result

@@ -159,6 +159,8 @@ NOON = datetime(2020, 1, 1, 12)
         (["a", Name("é")], "string"),
         ([b"a", bytearray(b"b"), memoryview(b"abcd")[::2]], "binary"),
         ([1, Decimal("1.5"), Decimal("1.250")], "decimal128(38, 3)"),
+        ([10**37, Decimal("0.5")], "decimal256(76, 1)"),
+        ([Decimal("1.5"), Decimal("0.00")], "decimal128(38, 2)"),
         ([Decimal("1E+5")], "decimal128(38, 0)"),
         ([Decimal("0.5"), 10**37], "decimal256(76, 1)"),
         ([uuid.UUID(int=7), None], "extension<arrow.uuid, fixed_size_binary[16]>"),

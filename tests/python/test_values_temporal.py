@@ -1,6 +1,7 @@
 """Zones, nanoseconds, and pandas' times."""
 
 import copy
+import itertools
 import operator
 import pickle
 from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
@@ -63,7 +64,7 @@ def test_nanoseconds_survive(kind):
         n % 1000 or None for n in numbers
     ]
     assert ticks(bow.Series("x", values)) == numbers
-    assert values == sorted(values[::-1])
+    assert all(a < b for a, b in itertools.pairwise(values))
     assert len(set(values)) == len(numbers)
 
 

@@ -25,21 +25,30 @@ static size_t values_size(const bow_field *field, size_t length) {
     }
 }
 
-bool column_init(column *self, const bow_field *field, int64_t length) {
+bool column_init_unset(column *self, const bow_field *field, int64_t length) {
     *self = (column){.field = field, .length = length};
     if (length >= PY_SSIZE_T_MAX / 2 / Py_MAX(field->width, 1)) {
         return out_of_memory();
     }
     size_t validity_size = ((size_t)length + 63) / 64 * 8;
     self->values_size = values_size(field, (size_t)length);
-    self->memory = calloc(1, sizeof(column_memory) + validity_size + self->values_size);
+    self->memory = malloc(sizeof(column_memory) + validity_size + self->values_size);
     if (!self->memory) {
         return out_of_memory();
     }
+    self->memory->data = NULL;
     self->validity = (uint8_t *)self->memory->buffers;
     self->values = self->validity + validity_size;
     bow_memory_prepare(self->values, self->values_size);
     memset(self->validity, 0xFF, validity_size);
+    return true;
+}
+
+bool column_init(column *self, const bow_field *field, int64_t length) {
+    if (!column_init_unset(self, field, length)) {
+        return false;
+    }
+    memset(self->values, 0, self->values_size);
     return true;
 }
 

@@ -29,6 +29,9 @@ struct column {
  * column_discard must follow. */
 bool column_init(column *self, const bow_field *field, int64_t length);
 
+/* The same without the zeros, for a caller that will write every value. */
+bool column_init_unset(column *self, const bow_field *field, int64_t length);
+
 void column_discard(column *self);
 
 /* Makes an array of `field` that takes over the buffers. */

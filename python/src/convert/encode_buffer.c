@@ -256,6 +256,24 @@ static bool convert_range(job *work, const source *self, column *out, int64_t st
     return true;
 }
 
+static inline void gather_strided(char *out, const char *in, Py_ssize_t stride, int64_t count,
+                                  size_t size) {
+    for (int64_t i = 0; i < count; i++) {
+        memcpy(out + i * size, in + i * stride, size);
+    }
+}
+
+/* Each case copies a constant size, which takes one instruction. */
+static void copy_strided(char *out, const char *in, Py_ssize_t stride, int64_t count,
+                         int32_t size) {
+    switch (size) {
+    case 1: gather_strided(out, in, stride, count, 1); break;
+    case 2: gather_strided(out, in, stride, count, 2); break;
+    case 4: gather_strided(out, in, stride, count, 4); break;
+    default: gather_strided(out, in, stride, count, 8); break;
+    }
+}
+
 static void copy_values(const source *self, column *out, int64_t start, int64_t end) {
     const element item = self->item;
     char *values = out->values;
@@ -266,6 +284,9 @@ static void copy_values(const source *self, column *out, int64_t start, int64_t 
     } else if (self->is_contiguous && !item.is_swapped) {
         memcpy(values + start * item.size, address_of(self, start),
                (size_t)(end - start) * item.size);
+    } else if (self->values.ndim == 1 && !item.is_swapped) {
+        copy_strided(values + start * item.size, address_of(self, start), self->values.strides[0],
+                     end - start, item.size);
     } else {
         for (int64_t i = start; i < end; i++) {
             copy_element(values + i * item.size, address_of(self, i), &item);
@@ -303,7 +324,8 @@ static const bow_array *encode_axes(job *work, const source *self, const bow_fie
                                     int64_t length) {
     const bow_array *child = NULL;
     column out;
-    bool ok = column_init(&out, field, length);
+    bool ok = stores_as_is(field, &self->item) ? column_init_unset(&out, field, length)
+                                               : column_init(&out, field, length);
     if (ok && axis == self->values.ndim) {
         ok = fill_values(work, self, &out);
     } else if (ok) {

@@ -5,25 +5,37 @@
 /* The encoder writes four bytes for every character, and then steps over those that count. */
 enum { MOST_PER_CHARACTER = 4, SAMPLE_SIZE = 256 };
 
-/* Has no branch on the character, as mixed text would mispredict it. NULL for a surrogate. */
+static inline uint32_t choose(bool first, uint32_t a, uint32_t b) {
+    return b ^ ((a ^ b) & -(uint32_t)first);
+}
+
+/* The bytes of a character, the first one lowest. Each form is the next longer one less its first
+ * byte. There is no branch, as mixed text would mispredict it. */
+static inline Py_ALWAYS_INLINE uint32_t utf8_bytes(uint32_t c) {
+    uint32_t last_two = 0x8080 | (c >> 6 & 0x3F) | (c & 0x3F) << 8;
+    uint32_t last_three = 0x80 | (c >> 12 & 0x3F) | last_two << 8;
+    uint32_t bytes = choose(c < 0x10000, last_three | 0x60, 0xF0 | c >> 18 | last_three << 8);
+    return choose(c < 0x80, c, choose(c < 0x800, last_two | 0x40, bytes));
+}
+
+static inline void put_lowest_first(char *out, uint32_t bytes) {
+    const uint8_t ordered[4] = {(uint8_t)bytes, (uint8_t)(bytes >> 8), (uint8_t)(bytes >> 16),
+                                (uint8_t)(bytes >> 24)};
+    memcpy(out, PY_LITTLE_ENDIAN ? (const void *)&bytes : ordered, sizeof bytes);
+}
+
+/* NULL for a surrogate. */
 static inline Py_ALWAYS_INLINE char *encode_utf8(char *out, int kind, const void *data,
                                                  Py_ssize_t length) {
-    static const uint32_t keep[4] = {0x7F000000, 0x1F3F0000, 0x0F3F3F00, 0x073F3F3F};
-    static const uint32_t marks[4] = {0, 0xC0800000, 0xE0808000, 0xF0808080};
-    bool has_surrogate = false;
     for (Py_ssize_t i = 0; i < length; i++) {
         uint32_t c = PyUnicode_READ(kind, data, i);
-        uint32_t extra = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
-        uint32_t groups = (c & 0x3F) | (c << 2 & 0x3F00) | (c << 4 & 0x3F0000) | (c >> 18 << 24);
-        uint32_t bytes = (groups << (24 - 8 * extra) | (c << 24 & -(extra == 0))) & keep[extra];
-        bytes |= marks[extra];
-        const uint8_t ordered[4] = {(uint8_t)(bytes >> 24), (uint8_t)(bytes >> 16),
-                                    (uint8_t)(bytes >> 8), (uint8_t)bytes};
-        memcpy(out, ordered, sizeof ordered);
-        out += extra + 1;
-        has_surrogate |= c >> 11 == 0xD800 >> 11;
+        if (Py_UNICODE_IS_SURROGATE(c)) {
+            return NULL;
+        }
+        put_lowest_first(out, utf8_bytes(c));
+        out += 1 + (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
     }
-    return has_surrogate ? NULL : out;
+    return out;
 }
 
 static char *encode_text(char *out, PyObject *text) {

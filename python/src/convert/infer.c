@@ -50,13 +50,9 @@ typedef struct survey {
     int64_t places;
 } survey;
 
-static bool survey_digits(job *work, void *context, Py_ssize_t Py_UNUSED(index), PyObject *item) {
-    survey *seen = context;
-    scalar value;
-    decimal_parts parts = {0};
-    if (!scalar_read(work, &value, item) ||
-        ((value.kind == KIND_INT || value.kind == KIND_DECIMAL) &&
-         !scalar_to_decimal(work, &parts, &value))) {
+static bool survey_digits(job *work, survey *seen, const scalar *value) {
+    decimal_parts parts;
+    if (!scalar_to_decimal(work, &parts, value)) {
         return job_forgive(work);
     }
     if (parts.n_digits > 0) {
@@ -84,15 +80,16 @@ static bool survey_item(job *work, void *context, Py_ssize_t index, PyObject *it
         seen->kind = value.kind;
     }
     seen->has_nanoseconds |= value.when.nanoseconds % 1000 != 0;
-    return true;
+    bool has_digits = value.kind == KIND_INT || value.kind == KIND_DECIMAL;
+    return seen->kind != KIND_DECIMAL || !has_digits || survey_digits(work, seen, &value);
 }
 
 static bow_type decimal_type(const survey *seen) {
     bool is_wide = seen->whole_digits + seen->places > DECIMAL128_DIGITS;
-    int64_t most_places = Py_MAX(DECIMAL256_DIGITS - seen->whole_digits, 0);
+
     return (bow_type){.id = is_wide ? BOW_TYPE_DECIMAL256 : BOW_TYPE_DECIMAL128,
                       .precision = is_wide ? DECIMAL256_DIGITS : DECIMAL128_DIGITS,
-                      .scale = (int32_t)Py_MIN(seen->places, most_places)};
+                      .scale = (int32_t)Py_MIN(seen->places, DECIMAL256_DIGITS)};
 }
 
 static bow_type flat_type(const survey *seen) {
@@ -133,10 +130,9 @@ static const bow_field *flat_field(job *work, const survey *seen, bow_string nam
     return field;
 }
 
-static const bow_array *encode_as_seen(job *work, item_list *items, survey *seen, bow_string name) {
-    if (seen->kind == KIND_DECIMAL && !items_visit(work, items, survey_digits, seen)) {
-        return NULL;
-    }
+static const bow_array *encode_as_seen(job *work, item_list *items, const survey *seen,
+                                       bow_string name) {
+
     const bow_field *field = flat_field(work, seen, name);
     const bow_array *array = field ? encode_flat(work, items, field, true) : NULL;
     bow_field_release(field);
@@ -146,7 +142,18 @@ static const bow_array *encode_as_seen(job *work, item_list *items, survey *seen
 /* Whether values after the first can call for another type. */
 static bool can_widen(const survey *seen) {
     bool has_unit = seen->kind >= KIND_TIME && seen->kind <= KIND_DURATION;
-    return seen->kind == KIND_INT || (has_unit && !seen->has_nanoseconds);
+    return seen->kind == KIND_INT || seen->kind == KIND_DECIMAL ||
+           (has_unit && !seen->has_nanoseconds);
+}
+
+static bool survey_all(job *work, item_list *items, survey *seen) {
+    value_kind guess = seen->kind;
+    if (!items_visit(work, items, survey_item, seen)) {
+        return false;
+    }
+    /* The digits of integers before the first Decimal have not been counted. */
+    return seen->kind != KIND_DECIMAL || guess == KIND_DECIMAL ||
+           items_visit(work, items, survey_item, seen);
 }
 
 static const bow_array *encode_guessing(job *work, item_list *items, survey *seen, target goal) {
@@ -157,8 +164,7 @@ static const bow_array *encode_guessing(job *work, item_list *items, survey *see
         return encode_struct(work, items, goal);
     }
     const bow_array *array = encode_as_seen(work, items, seen, goal.name);
-    if (!array && can_widen(seen) && job_forgive(work) &&
-        items_visit(work, items, survey_item, seen)) {
+    if (!array && can_widen(seen) && job_forgive(work) && survey_all(work, items, seen)) {
         array = encode_as_seen(work, items, seen, goal.name);
     }
     return array;

@@ -53,7 +53,7 @@ static bool move_to_utc(job *work, scalar *out) {
         return true;
     }
     PyObject *name = job_import(work, NAME_UTCOFFSET);
-    PyObject *offset = name ? PyObject_CallMethodNoArgs(out->object, name) : NULL;
+    PyObject *offset = name ? PyObject_CallMethodOneArg(zone, name, out->object) : NULL;
     if (!offset) {
         return false;
     }
@@ -64,8 +64,9 @@ static bool move_to_utc(job *work, scalar *out) {
         out->when.nanoseconds += borrow * NANOS_PER_SECOND - span.nanoseconds;
         out->zone = zone;
     }
+    bool ok = out->zone || offset == Py_None;
     Py_DECREF(offset);
-    return true;
+    return ok || refuse_as(work, PyExc_TypeError, "its zone's offset is not a timedelta");
 }
 
 /* pandas' classes reach further than their bases, and then leave wrong numbers in those. */

@@ -145,6 +145,9 @@ static bool store_decimal(job *work, column *self, int64_t index, const scalar *
     if (!parts.is_finite) {
         return refuse(work, "it is not finite");
     }
+    if (self->is_inferred && parts.places > self->field->type.scale) {
+        return refuse(work, "it has too many decimal places");
+    }
     if (parts.n_digits == 0) {
         return true;
     }
