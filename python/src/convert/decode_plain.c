@@ -46,8 +46,7 @@ static PyObject *make_decimal(job *work, decoder *Py_UNUSED(self), const bow_arr
     size_t size = bow_decimal_print(text, bow_array_decimal(array, index));
     int64_t exponent = -(int64_t)array->field->type.scale;
     text[size++] = 'E';
-    size += bow_decimal_print(
-        text + size, (bow_decimal){{exponent, -(exponent < 0), -(exponent < 0), -(exponent < 0)}});
+    size += bow_decimal_print(text + size, decimal_from_int(exponent));
     PyObject *digits = PyUnicode_DecodeASCII(text, (Py_ssize_t)size, NULL);
     PyObject *value = digits ? PyObject_CallOneArg(work->found[DECIMAL_CLASS], digits) : NULL;
     Py_XDECREF(digits);

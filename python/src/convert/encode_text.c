@@ -5,18 +5,18 @@
 /* The encoder writes four bytes for every character, and then steps over those that count. */
 enum { MOST_PER_CHARACTER = 4, SAMPLE_SIZE = 256 };
 
-static inline uint32_t choose(bool first, uint32_t a, uint32_t b) {
-    return b ^ ((a ^ b) & -(uint32_t)first);
-}
+/* Below U+10000, each block of 64 characters shares all but the last six bits of its encoding. An
+ * entry has those bytes, the first one lowest, and in its top byte the shift for the six bits. A
+ * table spares the branches on length, which mixed text mispredicts. */
+#define BLOCK(b)                                                                                   \
+    ((b) < 2 ? (b) << 6 : (b) < 32 ? 0x080080C0 | (b) : 0x108080E0 | (b) >> 6 | ((b) & 0x3F) << 8)
+#define BLOCKS_4(b) BLOCK(b), BLOCK((b) + 1), BLOCK((b) + 2), BLOCK((b) + 3)
+#define BLOCKS_16(b) BLOCKS_4(b), BLOCKS_4((b) + 4), BLOCKS_4((b) + 8), BLOCKS_4((b) + 12)
+#define BLOCKS_64(b) BLOCKS_16(b), BLOCKS_16((b) + 16), BLOCKS_16((b) + 32), BLOCKS_16((b) + 48)
+#define BLOCKS_256(b) BLOCKS_64(b), BLOCKS_64((b) + 64), BLOCKS_64((b) + 128), BLOCKS_64((b) + 192)
 
-/* The bytes of a character, the first one lowest. Each form is the next longer one less its first
- * byte. There is no branch, as mixed text would mispredict it. */
-static inline Py_ALWAYS_INLINE uint32_t utf8_bytes(uint32_t c) {
-    uint32_t last_two = 0x8080 | (c >> 6 & 0x3F) | (c & 0x3F) << 8;
-    uint32_t last_three = 0x80 | (c >> 12 & 0x3F) | last_two << 8;
-    uint32_t bytes = choose(c < 0x10000, last_three | 0x60, 0xF0 | c >> 18 | last_three << 8);
-    return choose(c < 0x80, c, choose(c < 0x800, last_two | 0x40, bytes));
-}
+static const uint32_t blocks[1024] = {BLOCKS_256(0), BLOCKS_256(256), BLOCKS_256(512),
+                                      BLOCKS_256(768)};
 
 static inline void put_lowest_first(char *out, uint32_t bytes) {
     const uint8_t ordered[4] = {(uint8_t)bytes, (uint8_t)(bytes >> 8), (uint8_t)(bytes >> 16),
@@ -32,8 +32,15 @@ static inline Py_ALWAYS_INLINE char *encode_utf8(char *out, int kind, const void
         if (Py_UNICODE_IS_SURROGATE(c)) {
             return NULL;
         }
-        put_lowest_first(out, utf8_bytes(c));
-        out += 1 + (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
+        if (c < 0x10000) {
+            uint32_t block = blocks[c >> 6];
+            put_lowest_first(out, block | (c & 0x3F) << (block >> 24));
+            out += 1 + (block >> 24) / 8;
+        } else {
+            put_lowest_first(out, 0x808080F0 | c >> 18 | (c >> 4 & 0x3F00) | (c << 10 & 0x3F0000) |
+                                      (c & 0x3F) << 24);
+            out += 4;
+        }
     }
     return out;
 }

@@ -115,7 +115,12 @@ bool job_fail(job *work, const bow_error *error);
 /* Raises MemoryError. */
 bool out_of_memory(void);
 
-/* ---- Fields ---- */
+/* ---- Shared by both directions ---- */
+
+static inline bow_decimal decimal_from_int(int64_t value) {
+    uint64_t sign = -(uint64_t)(value < 0);
+    return (bow_decimal){{(uint64_t)value, sign, sign, sign}};
+}
 
 /* A field's name as a str. */
 PyObject *name_to_object(bow_string name);

@@ -134,6 +134,26 @@ static void put_decimal(column *self, int64_t index, bow_decimal value) {
     }
 }
 
+/* The digits, with `zeros` more after them: 76 at most in all. */
+static bow_decimal unscaled_integer(const decimal_parts *parts, int64_t zeros) {
+    enum { INT64_DIGITS = 18 };
+    int64_t length = parts->n_digits + zeros;
+    if (length <= INT64_DIGITS) {
+        int64_t number = 0;
+        for (int64_t i = 0; i < length; i++) {
+            number = 10 * number + (i < parts->n_digits ? parts->digits[i] - '0' : 0);
+        }
+        return decimal_from_int(parts->is_negative ? -number : number);
+    }
+    char text[BOW_DECIMAL_DIGITS] = "-";
+    char *digits = text + parts->is_negative;
+    memcpy(digits, parts->digits, (size_t)parts->n_digits);
+    memset(digits + parts->n_digits, '0', (size_t)zeros);
+    bow_decimal unscaled;
+    bow_decimal_parse(&unscaled, bow_string_from(text));
+    return unscaled;
+}
+
 static bool store_decimal(job *work, column *self, int64_t index, const scalar *value) {
     if (value->kind != KIND_DECIMAL && value->kind != KIND_INT) {
         return refuse_kind(work);
@@ -158,13 +178,7 @@ static bool store_decimal(job *work, column *self, int64_t index, const scalar *
     if (parts.n_digits + zeros > self->field->type.precision) {
         return refuse(work, "it has too many digits");
     }
-    char text[BOW_DECIMAL_DIGITS] = "-";
-    char *digits = text + parts.is_negative;
-    memcpy(digits, parts.digits, (size_t)parts.n_digits);
-    memset(digits + parts.n_digits, '0', (size_t)zeros);
-    bow_decimal unscaled;
-    bow_decimal_parse(&unscaled, bow_string_from(text));
-    put_decimal(self, index, unscaled);
+    put_decimal(self, index, unscaled_integer(&parts, zeros));
     return true;
 }
 
