@@ -117,7 +117,7 @@ def _between(start: datetime, end: datetime) -> "NanoTimedelta":
     return _span(coarse + _nanosecond_of(end) - _nanosecond_of(start))
 
 
-class NanoTime(_NanoClock, time):  # type: ignore[misc]
+class NanoTime(_NanoClock, time):
     """A time with a `nanosecond`."""
 
     __slots__ = ("_nanosecond",)
@@ -129,7 +129,7 @@ class NanoTime(_NanoClock, time):  # type: ignore[misc]
         return self._isoformat(timespec=timespec)
 
 
-class NanoDatetime(_NanoClock, datetime):  # type: ignore[misc]
+class NanoDatetime(_NanoClock, datetime):
     """A datetime with a `nanosecond`."""
 
     __slots__ = ("_nanosecond",)

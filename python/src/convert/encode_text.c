@@ -169,6 +169,16 @@ static inline bool quick_binary(const job *Py_UNUSED(work), column *self, int64_
     return true;
 }
 
+/* Of the first `length` characters. */
+static uint64_t encoded_size(PyObject *text, Py_ssize_t length) {
+    uint64_t size = (uint64_t)length;
+    for (Py_ssize_t i = 0; !PyUnicode_IS_ASCII(text) && i < length; i++) {
+        Py_UCS4 c = PyUnicode_READ_CHAR(text, i);
+        size += (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
+    }
+    return size;
+}
+
 /* Sizes the data from a sample, so that it seldom has to move. One long value must not be taken
  * for the rule, so each counts for no more than a short one. */
 static bool reserve_estimate(job *work, column *self, item_list *items) {
@@ -181,14 +191,14 @@ static bool reserve_estimate(job *work, column *self, item_list *items) {
     for (Py_ssize_t i = 0; i < items->count; i += step) {
         PyObject *item = items->data[i];
         if (item && is_plain_text(item)) {
-            Py_ssize_t length = Py_MIN(PyUnicode_GET_LENGTH(item), SHORT_VALUE);
-            total += (uint64_t)length * (PyUnicode_IS_ASCII(item) ? 1 : 2);
+            total += encoded_size(item, Py_MIN(PyUnicode_GET_LENGTH(item), SHORT_VALUE));
         } else if (item && PyBytes_CheckExact(item)) {
             total += (uint64_t)Py_MIN(PyBytes_GET_SIZE(item), SHORT_VALUE);
         }
     }
     uint64_t estimate = total * (uint64_t)step;
-    return column_grow_data(self, (size_t)Py_MIN(estimate + estimate / 8 + 1, INT32_MAX / 2));
+    return column_grow_data(self,
+                            (size_t)Py_MIN(estimate + estimate / 8 + SHORT_VALUE, INT32_MAX / 2));
 }
 
 bool store_each_text(job *work, column *self, item_list *items) {
