@@ -1,0 +1,2 @@
+add_executable(bench_c_interface c_interface.c)
+target_link_libraries(bench_c_interface PRIVATE bowstring)
