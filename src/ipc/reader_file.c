@@ -122,11 +122,13 @@ static bow_status find_file_end_marker(bow_ipc_reading *self, bow_error *error) 
 static bow_status check_embedded_schema(bow_ipc_reading *self, bow_error *error) {
     int64_t position = BOW_IPC_MAGIC_SIZE;
     bool ends = false;
+    bool is_read = false;
     bow_ipc_message message;
     BOW_TRY(bow_ipc_input_skip_zeros(&ends, &self->input, &position, error));
-    BOW_TRY(bow_ipc_input_message(&message, &self->input, position, error));
-    if (message.kind != BOW_IPC_SCHEMA) {
-        return BOW_FAIL(error, BOW_INVALID, "it is not a schema");
+    BOW_TRY(
+        bow_ipc_tolerate(&is_read, bow_ipc_input_message(&message, &self->input, position, error)));
+    if (!is_read || message.kind != BOW_IPC_SCHEMA) {
+        return BOW_FAIL(error, BOW_INVALID, "it is missing, damaged or without its prefix");
     }
     const bow_ipc_stored_schema *footer = &self->decoding->stored;
     bow_ipc_stored_schema first;
