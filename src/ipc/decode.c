@@ -143,7 +143,9 @@ static bow_status decode_dictionary_message(bow_ipc_decoding *decoding,
         bow_block_release(job.block);
         return status;
     }
-    return bow_ipc_dictionary_update(&decoding->dictionaries, held, job.block, job.places_size,
+    /* Values that hold dictionaries wait as whole blocks, which even empty deltas add to. */
+    int64_t size = bow_max(job.places_size, held->first->n_inside > 0 ? job.block->arena.size : 0);
+    return bow_ipc_dictionary_update(&decoding->dictionaries, held, job.block, size,
                                      message->is_delta, error);
 }
 

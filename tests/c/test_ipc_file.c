@@ -95,8 +95,8 @@ static char *block_in(bow_buffer bytes, int index) {
     bow_flat flat = bow_flat_over(bytes.data + bytes.size - BOW_IPC_FILE_TAIL_SIZE - size, size, 0);
     bow_flat_table root = bow_flat_root(&flat);
     int slot = index < 3 ? BOW_FB_FOOTER_DICTIONARIES : BOW_FB_FOOTER_BATCHES;
-    return (char *)bow_flat_get_vector(&root, slot, BOW_FB_BLOCK_SIZE).data +
-           index % 3 * BOW_FB_BLOCK_SIZE;
+    int64_t vector = bow_flat_follow(&flat, bow_flat_locate(&root, slot, 4));
+    return (char *)flat.data + vector + 4 + index % 3 * BOW_FB_BLOCK_SIZE;
 }
 
 static bow_buffer with_block_member(int index, int member, int64_t change) {

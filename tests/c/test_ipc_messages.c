@@ -379,6 +379,10 @@ TEST(nested_dictionaries_come_in_either_order) {
     assert_rows("{\"k\":6} {\"k\":6} {\"k\":3} ", NULL, schema, WHOLE(1, "\5\6"), outer,
                 INDEX("\0"), WHOLE(1, "\3"), INDEX("\0"), OUTER("\0", .is_delta = true),
                 INDEX("\1"));
+    made_message empty = MADE_DICTIONARY(.is_delta = true, MADE_NODES({0, 0}, {0, 0}),
+                                         MADE_BUFFERS(MADE_NONE, MADE_NONE, MADE_NONE));
+    assert_refused(BOW_LIMIT, "dictionary_bytes", LIMITED(.dictionary_bytes = 600), schema, outer,
+                   empty, empty, empty);
     assert_refused(BOW_INVALID, "dictionary 0", NULL, schema, WHOLE(1, "\5"), outer, MADE_END);
 }
 

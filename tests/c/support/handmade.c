@@ -160,9 +160,10 @@ bow_buffer made_messages(const made_message *messages, size_t count) {
 }
 
 static bow_status note_part(void *context, const bow_ipc_part *part, bow_error *error) {
-    (void)error;
     part_list *list = context;
-    assert_true(list->count < 64);
+    if (list->count >= (int)BOW_COUNT_OF(list->parts)) {
+        return bow_error_set(error, BOW_LIMIT, "too many parts for a test");
+    }
     list->parts[list->count++] = *part;
     return BOW_OK;
 }

@@ -16,6 +16,7 @@
 #define MADE_INT(bits) .tag = BOW_FB_TYPE_INT, .type = {{4, bits}, {1, true}}
 #define MADE_NONE {"", 0}
 
+// NOLINTBEGIN(clang-analyzer-optin.performance.Padding): members are grouped for the reader
 typedef struct made_field {
     const char *name;
     int tag;
@@ -57,6 +58,7 @@ typedef struct made_message {
     bool is_delta;
     int64_t extra_body; /* that is stated but not there */
 } made_message;
+// NOLINTEND(clang-analyzer-optin.performance.Padding)
 
 #define MADE_SCHEMA(...) ((made_message){.header = BOW_FB_HEADER_SCHEMA, __VA_ARGS__})
 #define MADE_BATCH(...) ((made_message){.header = BOW_FB_HEADER_BATCH, __VA_ARGS__})
