@@ -102,6 +102,19 @@ def _from_list(make: MakeColumn, rows: int) -> list[Contender]:
     return _making(column, runs)
 
 
+def _from_new_text(rows: int) -> list[Contender]:
+    """Peers leave UTF-8 cached on each string, which speeds up every run but the first."""
+    column = data.non_ascii(rows)
+    lines = "\n".join(column.to_pylist())
+    runs: Runs = {
+        OURS: lambda: bow.Series("x", lines.split()),
+        "pyarrow": lambda: pa.array(lines.split(), pa.string()),
+        "polars": lambda: pl.Series("x", lines.split(), pl.String),
+        "nanoarrow": lambda: na.Array(lines.split(), na.string()),
+    }
+    return _making(column, runs)
+
+
 def _from_rows(rows: int) -> list[Contender]:
     table = data.mixed(rows)
     dicts = table.to_pylist()
@@ -144,4 +157,5 @@ def more_cases(settings: Settings) -> Iterator[Case]:
     for name, make in MORE_COLUMNS.items():
         yield Case(f"Column to list: {name}", partial(_to_list, make, values))
         yield Case(f"List to column: {name}", partial(_from_list, make, values))
+    yield Case("Splitting non-ASCII text, then to column", partial(_from_new_text, values))
     yield Case("Strided NumPy array to column", partial(_from_strided, values))

@@ -8,6 +8,7 @@ import itertools
 import operator
 import sys
 import sysconfig
+import threading
 import tracemalloc
 import uuid
 from datetime import UTC, date, datetime, time, timedelta
@@ -259,6 +260,28 @@ def test_inner_containers_changed_while_they_are_read():
     row = {"a": inner, "b": 3000}
     inner[1] = Meddler(lambda: (inner.clear(), row.clear()))
     assert bow.Series("x", [row]).to_list() == [{"a": [1000, 1, 2000], "b": 3000}]
+
+
+def test_lists_and_dicts_changed_by_another_thread():
+    items, row = [1000] * 50, {"a": 1000}
+    rows = [{"list": items, "dict": row} for _ in range(50)]
+    done = threading.Event()
+
+    def meddle():
+        for n in itertools.takewhile(lambda _: not done.is_set(), itertools.count(1000)):
+            items[:] = [n] * (n % 100)
+            row.clear()
+            row["a"] = n
+
+    thread = threading.Thread(target=meddle)
+    thread.start()
+    try:
+        for _ in range(100):
+            for result in bow.DataFrame.from_rows(rows).to_rows():
+                assert len(set(result["list"])) <= 1
+    finally:
+        done.set()
+        thread.join()
 
 
 def test_an_exception_from_a_value_or_an_iterator_is_kept():

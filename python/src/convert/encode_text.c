@@ -19,9 +19,10 @@ static const uint32_t blocks[1024] = {BLOCKS_256(0), BLOCKS_256(256), BLOCKS_256
                                       BLOCKS_256(768)};
 
 static inline void put_lowest_first(char *out, uint32_t bytes) {
-    const uint8_t ordered[4] = {(uint8_t)bytes, (uint8_t)(bytes >> 8), (uint8_t)(bytes >> 16),
-                                (uint8_t)(bytes >> 24)};
-    memcpy(out, PY_LITTLE_ENDIAN ? (const void *)&bytes : ordered, sizeof bytes);
+    if (!PY_LITTLE_ENDIAN) {
+        bytes = bytes << 24 | (bytes & 0xFF00) << 8 | (bytes >> 8 & 0xFF00) | bytes >> 24;
+    }
+    memcpy(out, &bytes, sizeof bytes);
 }
 
 /* NULL for a surrogate. */

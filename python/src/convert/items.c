@@ -62,7 +62,11 @@ static bool extend_from_iterator(job *work, item_list *items, PyObject *iterable
     PyObject *iterator =
         expected >= 0 && items_reserve(items, expected) ? PyObject_GetIter(iterable) : NULL;
     bool ok = iterator != NULL;
-    for (PyObject *item; ok && (item = PyIter_Next(iterator));) {
+    while (ok) {
+        PyObject *item = PyIter_Next(iterator);
+        if (!item) {
+            break;
+        }
         ok = items_append(items, item) && job_tick(work, 1);
         Py_DECREF(item);
     }

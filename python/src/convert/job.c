@@ -152,11 +152,6 @@ bool job_fail(job *work, const bow_error *error) {
                      "%s", error->column[0] ? error->message : error->reason);
 }
 
-bool out_of_memory(void) {
-    PyErr_NoMemory();
-    return false;
-}
-
 PyObject *name_to_object(bow_string name) {
     return PyUnicode_DecodeUTF8(name.data, (Py_ssize_t)name.size, "surrogateescape");
 }

@@ -113,7 +113,10 @@ bool job_forgive(job *work);
 bool job_fail(job *work, const bow_error *error);
 
 /* Raises MemoryError. */
-bool out_of_memory(void);
+static inline bool out_of_memory(void) {
+    PyErr_NoMemory();
+    return false;
+}
 
 /* ---- Shared by both directions ---- */
 
