@@ -65,6 +65,18 @@ static bow_status skip_old_bitmap(node_linker *linker, bow_array *node, bow_erro
     return BOW_OK;
 }
 
+/* Some writers give the null type a null count of 0. */
+static bow_status count_all_as_null(const node_linker *linker, bow_array *node, bow_error *error) {
+    if (node->null_count != node->length &&
+        linker->job->options->validation == BOW_VALIDATE_STRICT) {
+        return BOW_FAIL(error, BOW_INVALID,
+                        "the null count is %" PRId64 ", but all %" PRId64 " rows are null",
+                        node->null_count, node->length);
+    }
+    node->null_count = node->length;
+    return BOW_OK;
+}
+
 /* For a buffer whose size the length decides. */
 static inline bow_status link_sized_buffer(node_linker *linker, bow_array *node, int which,
                                            bow_buffer_kind kind, bow_error *error) {
@@ -111,7 +123,7 @@ static inline bow_status link_buffers(node_linker *linker, bow_array *node, bow_
     } else if (bow_ipc_has_old_bitmap(node->field)) {
         BOW_TRY(skip_old_bitmap(linker, node, error));
     } else {
-        node->null_count = node->length;
+        BOW_TRY(count_all_as_null(linker, node, error));
     }
     if (layout->buffers[0] != BOW_BUFFER_NONE) {
         BOW_TRY(link_sized_buffer(linker, node, 0, layout->buffers[0], error));

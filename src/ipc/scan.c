@@ -8,7 +8,7 @@ enum {
     /* Every known writer puts a message's root table within this many bytes of its start. */
     SCAN_GLANCE = 1 << 10,
     SCAN_STEP = 64 << 10,
-    /* An intact message is tried a few times. Only made-up input uses up the rest. */
+    /* Each byte is tried or searched a few times. Only made-up input uses up the rest. */
     SCAN_BUDGET_FACTOR = 16,
     SCAN_MOST_PADDING = 63
 };
@@ -99,7 +99,7 @@ static int64_t glance_through(bow_string bytes, int64_t count, int64_t room, boo
 /* Moves `*position` on to the next message that starts before `stop`, or to `stop`. */
 static bow_status search_message(int64_t *position, bow_ipc_message *message,
                                  bow_ipc_scanner *scanner, int64_t stop, bow_error *error) {
-    while (*position < stop) {
+    while (*position < stop && scanner->budget > 0) {
         bow_string bytes;
         BOW_TRY(bow_check_cancelled(scanner->input->options, error));
         BOW_TRY(scan_peek(&bytes, scanner, *position, 2 * SCAN_GLANCE, error));
@@ -112,6 +112,7 @@ static bow_status search_message(int64_t *position, bow_ipc_message *message,
         int64_t skipped =
             glance_through(bytes, count, scanner->end - *position, scanner->is_legacy);
         *position += skipped;
+        scanner->budget -= skipped;
         if (skipped < count) {
             bool found = false;
             BOW_TRY(try_message(&found, message, scanner, *position, error));

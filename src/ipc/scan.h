@@ -9,7 +9,7 @@ typedef struct bow_ipc_scanner {
     bow_ipc_input *input; /* whose source can seek */
     int64_t position;
     int64_t end;    /* of the messages: where a footer that can be read starts, or the input ends */
-    int64_t budget; /* the bytes of metadata that may still be tried */
+    int64_t budget; /* the bytes that may still be searched, or tried as metadata */
     bool is_legacy;
     bool at_start; /* of a stream, so that either framing may follow */
     bool at_file_start;

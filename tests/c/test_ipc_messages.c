@@ -258,6 +258,10 @@ TEST(quirks_are_tolerated_unless_strict) {
     assert_rows("null 2 ", NULL, INTS, unknown_count);
     assert_refused(BOW_INVALID, "null count is -1", STRICT, INTS, unknown_count);
 
+    made_message nulls = MADE_SCHEMA(MADE_FIELDS({.tag = BOW_FB_TYPE_NULL}));
+    assert_rows("null null ", NULL, nulls, MADE_BATCH(TWO_ROWS));
+    assert_refused(BOW_INVALID, "all 2 rows are null", STRICT, nulls, MADE_BATCH(TWO_ROWS));
+
     made_message odd =
         MADE_BATCH(TWO_ROWS, MADE_BUFFERS(B("?\1\0\2\0")), MADE_RANGES({99, 0}, {1, 4}));
     assert_rows("1 2 ", NULL, INTS, odd);
@@ -288,7 +292,7 @@ TEST(unions_and_runs_have_a_bitmap_only_in_v4) {
     assert_refused(BOW_INVALID, "9 buffers", NULL, schema, batch);
 }
 
-TEST(big_endian_views_runs_and_wide_values_are_swapped) {
+TEST(big_endian_views_and_runs_are_swapped) {
     made_message schema =
         MADE_SCHEMA(.endianness = BOW_FB_BIG_ENDIAN,
                     MADE_FIELDS(
@@ -306,21 +310,42 @@ TEST(big_endian_views_runs_and_wide_values_are_swapped) {
                                 MADE_NONE, B("--a longer string"), MADE_NONE, B("\0\0\0\2"),
                                 MADE_NONE, B("\0\0\0\0\0\0\1\2"), MADE_NONE, B("\0\0\0\1\0\0\0\0"),
                                 B("\0\0\0\1\0\0\0\2"), MADE_NONE, B("\5\6"))));
+}
 
-    bow_buffer bytes =
-        MADE_STREAM(MADE_SCHEMA(.endianness = BOW_FB_BIG_ENDIAN,
-                                MADE_FIELDS({.tag = BOW_FB_TYPE_INTERVAL,
-                                             .type = {{2, BOW_FB_MONTH_DAY_NANO}}})),
-                    MADE_BATCH(.length = 1, MADE_NODES({1, 0}),
-                               MADE_BUFFERS(MADE_NONE, B("\0\0\0\1\0\0\0\2\0\0\0\0\0\0\0\3"))));
+static void assert_swaps_to(made_field field, size_t width, const char *expected) {
+    static const char stored[] = "0123456789abcdefghijklmnopqrstuv";
+    bow_buffer bytes = MADE_STREAM(
+        MADE_SCHEMA(.endianness = BOW_HOST_IS_BIG_ENDIAN ? BOW_FB_LITTLE_ENDIAN : BOW_FB_BIG_ENDIAN,
+                    .fields = &field, .n_fields = 1),
+        MADE_BATCH(.length = 1, MADE_NODES({1, 0}), MADE_BUFFERS(MADE_NONE, {stored, width})));
     const bow_table *table = NULL;
     assert_ok(bow_ipc_decode(&table, bytes.data, bytes.size, NULL, &test_error));
-    const void *value = table->chunks[0]->children[0].buffers[0];
-    assert_int_equal(((const int32_t *)value)[0], 1);
-    assert_int_equal(((const int32_t *)value)[1], 2);
-    assert_int_equal(((const int64_t *)value)[1], 3);
+    assert_memory_equal(table->chunks[0]->children[0].buffers[0], expected, width);
     bow_table_release(table);
     bow_buffer_release(&bytes);
+}
+
+TEST(each_number_is_swapped_whole_and_bytes_are_not) {
+    assert_swaps_to((made_field){.tag = BOW_FB_TYPE_DECIMAL, .type = {{4, 5}}}, 16,
+                    "fedcba9876543210");
+    assert_swaps_to((made_field){.tag = BOW_FB_TYPE_DECIMAL, .type = {{4, 5}, {0, 0}, {4, 256}}},
+                    32, "vutsrqponmlkjihgfedcba9876543210");
+    assert_swaps_to((made_field){.tag = BOW_FB_TYPE_INTERVAL, .type = {{2, BOW_FB_DAY_TIME}}}, 8,
+                    "32107654");
+    assert_swaps_to((made_field){.tag = BOW_FB_TYPE_INTERVAL, .type = {{2, BOW_FB_MONTH_DAY_NANO}}},
+                    16, "32107654fedcba98");
+    assert_swaps_to((made_field){.tag = BOW_FB_TYPE_FIXED_BINARY, .type = {{4, 4}}}, 4, "0123");
+}
+
+TEST(a_fault_in_a_selected_column_names_its_own_buffer) {
+    made_message schema = MADE_SCHEMA(
+        MADE_FIELDS({"v", .tag = BOW_FB_TYPE_UTF8_VIEW}, {"m", MADE_INT(16)}, {"n", MADE_INT(16)}));
+    assert_refused(BOW_INVALID, "buffer 6: 3 bytes", COLUMNS(B("n"), B("v")), schema,
+                   MADE_BATCH(.codec = BOW_CODEC_LZ4, MADE_NODES({0, 0}, {0, 0}, {0, 0}),
+                              MADE_COUNTS(1),
+                              MADE_BUFFERS(MADE_NONE, MADE_NONE, MADE_NONE, MADE_NONE, B("?"),
+                                           MADE_NONE, B("bad"))));
+    assert_string_equal(test_error.column, "n");
 }
 
 /* ---- Dictionaries ---- */
@@ -340,7 +365,7 @@ TEST(deltas_and_replacements_affect_only_later_batches) {
                 DELTA(-1, ""), INDEX("\1"), DELTA(-1, "\7"), INDEX("\2"), WHOLE(-1, "\x09"),
                 INDEX("\0"), DELTA(-1, "\x08"), INDEX("\1"));
     assert_rows("null 5 ", NULL, schema,
-                MADE_BATCH(.length = 1, MADE_NODES({1, 1}), MADE_BUFFERS(B("\0"), B("????"))),
+                MADE_BATCH(.length = 1, MADE_NODES({1, 1}), MADE_BUFFERS(B("\0"), B("wild"))),
                 WHOLE(-1, "\5"), INDEX("\0"));
     assert_refused(BOW_INVALID, "index", NULL, schema, WHOLE(-1, "\5\6"), WHOLE(-1, "\5"),
                    INDEX("\1"));
@@ -505,7 +530,9 @@ int main(void) {
         cmocka_unit_test(an_error_gives_the_batch_column_row_and_byte),
         cmocka_unit_test(quirks_are_tolerated_unless_strict),
         cmocka_unit_test(unions_and_runs_have_a_bitmap_only_in_v4),
-        cmocka_unit_test(big_endian_views_runs_and_wide_values_are_swapped),
+        cmocka_unit_test(big_endian_views_and_runs_are_swapped),
+        cmocka_unit_test(each_number_is_swapped_whole_and_bytes_are_not),
+        cmocka_unit_test(a_fault_in_a_selected_column_names_its_own_buffer),
         cmocka_unit_test(deltas_and_replacements_affect_only_later_batches),
         cmocka_unit_test(fields_that_share_an_id_share_its_values),
         cmocka_unit_test(nested_dictionaries_come_in_either_order),

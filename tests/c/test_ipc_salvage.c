@@ -1,5 +1,6 @@
 /* Saving batches from cut and damaged input. */
 #include "support/handmade.h"
+#include "support/secretive.h"
 #include "support/written.h"
 
 #include "base/math.h"
@@ -223,6 +224,42 @@ TEST(a_file_keeps_the_dictionary_values_before_a_lost_delta) {
         "5 ", 1);
 }
 
+static bow_status salvage_without_loss(const bow_table **out, bow_buffer bytes) {
+    bow_source *source = NULL;
+    bow_reader *reader = NULL;
+    saved = (outcome){0};
+    assert_ok(bow_source_share_memory(&source, bytes.data, bytes.size, (bow_loan){0}, NULL, NULL));
+    assert_ok(bow_ipc_salvage(&reader, source, note_loss, &saved, NULL, &test_error));
+    bow_status status = bow_table_collect(out, reader, &test_error);
+    bow_reader_release(reader);
+    assert_int_equal(saved.n_losses, 0);
+    return status;
+}
+
+TEST(an_unfinished_file_with_nested_dictionaries_is_saved_whole) {
+    const bow_schema *schema = written_schema(
+        "n: dictionary<values=list<dictionary<values=string, indices=int16>>, indices=int16>, "
+        "m: map<string, int8>, u: dense_union<a: int8, b: string>");
+    const bow_batch *batches[4];
+    uint64_t seed = 5;
+    for (int i = 0; i < 4; i++) {
+        batches[i] = secretive_batch(schema, 9, &seed, NULL);
+    }
+    const bow_table *table = written_table(batches, 4);
+    bow_buffer bytes = written_bytes(table, &(bow_ipc_write_options){.format = BOW_IPC_FILE});
+    part_list list = list_parts(bytes);
+    for (int i = list.count - 1; list.parts[i].kind != BOW_IPC_BATCH; i--) {
+        const bow_table *read = NULL;
+        bytes.size = (size_t)list.parts[i].offset;
+        assert_ok(salvage_without_loss(&read, bytes));
+        assert_true(bow_table_equals(read, table));
+        bow_table_release(read);
+    }
+    bow_buffer_release(&bytes);
+    bow_table_release(table);
+    bow_field_release(schema);
+}
+
 TEST(a_footer_gives_the_schema_and_counts_the_lost) {
     assert_saves(wiped(words_file(false), 0, 0x55), ALL_WORDS, 0);
     assert_saves(wiped(words_file(false), 4, 0x55), "\"a\" \"c\" \"a\" ", 1);
@@ -353,6 +390,7 @@ int main(void) {
         cmocka_unit_test(a_stream_stored_as_a_value_is_not_taken_for_messages),
         cmocka_unit_test(a_stream_never_uses_a_dictionary_that_may_have_been_replaced),
         cmocka_unit_test(a_file_keeps_the_dictionary_values_before_a_lost_delta),
+        cmocka_unit_test(an_unfinished_file_with_nested_dictionaries_is_saved_whole),
         cmocka_unit_test(a_footer_gives_the_schema_and_counts_the_lost),
         cmocka_unit_test(a_files_dictionaries_may_follow_its_batches),
         cmocka_unit_test(a_file_that_replaces_a_dictionary_is_read_as_a_stream),

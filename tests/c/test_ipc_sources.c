@@ -529,6 +529,38 @@ TEST(what_cannot_be_read_is_an_io_error) {
                  "empty");
 }
 
+static bow_status read_badly(size_t *count, void *context, void *buffer, size_t capacity,
+                             bow_error *error) {
+    (void)buffer, (void)error;
+    *count = capacity + 1;
+    return *(bow_status *)context;
+}
+
+TEST(a_source_that_breaks_its_contract_is_an_error) {
+    for (int fails = 0; fails <= 1; fails++) {
+        bow_status result = fails ? BOW_IO : BOW_OK;
+        bow_source *source = NULL;
+        const bow_table *table = NULL;
+        assert_ok(bow_source_create(&source,
+                                    (bow_source_callbacks){.read = read_badly, .context = &result},
+                                    NULL, &test_error));
+        assert_fails(collect_source(&table, source, &defaults), fails ? BOW_IO : BOW_MISUSE,
+                     fails ? "no message" : "more bytes");
+    }
+}
+
+TEST(a_file_from_a_pipe_needs_a_temporary_directory) {
+    const char *before = getenv("TMPDIR");
+    char *kept = strdup(before ? before : "");
+    const bow_table *table = NULL;
+    setenv("TMPDIR", "absent", 1);
+    bow_status status =
+        read_by(&table, TRICKLE, &(feed){.bytes = {"ARROW1\0\0", 8}, .step = 8}, &defaults);
+    setenv("TMPDIR", kept, 1);
+    free(kept);
+    assert_fails(status, BOW_IO, "temporary file");
+}
+
 TEST(a_file_that_shrinks_is_truncated) {
     const bow_table *table = counting_table(5000);
     bow_buffer bytes = encode_as(table, BOW_IPC_FILE);
@@ -601,6 +633,8 @@ int main(void) {
         cmocka_unit_test(nothing_is_allocated_on_the_inputs_word_alone),
         cmocka_unit_test(the_push_decoder_takes_only_streams),
         cmocka_unit_test(what_cannot_be_read_is_an_io_error),
+        cmocka_unit_test(a_source_that_breaks_its_contract_is_an_error),
+        cmocka_unit_test(a_file_from_a_pipe_needs_a_temporary_directory),
         cmocka_unit_test(a_file_that_shrinks_is_truncated),
         cmocka_unit_test(an_interrupted_read_goes_on_unless_it_is_cancelled),
     };
