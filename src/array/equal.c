@@ -198,9 +198,7 @@ static bool stands_for_null(bow_slot slot) {
 /* One slot of a layout that leads elsewhere. Only a dictionary's may be null. */
 static bool targets_are_equal(comparison *state, bow_slot a, bow_slot b) {
     switch (a.array->field->layout) {
-    case BOW_LAYOUT_VIEW:
-        return shared_bytes_are_equal(state, bow_array_bytes(a.array, a.index),
-                                      bow_array_bytes(b.array, b.index));
+
     case BOW_LAYOUT_LIST_VIEW: {
         bow_range in_a = bow_array_range(a.array, a.index);
         bow_range in_b = bow_array_range(b.array, b.index);
@@ -231,6 +229,22 @@ static int64_t compare_one_by_one(comparison *state, bow_slot a, bow_slot b, int
     }
     state->work += (uint64_t)count;
     return count;
+}
+
+static int64_t compare_views(comparison *state, bow_slot a, bow_slot b, int64_t length) {
+    const bow_view *in_a = (const bow_view *)a.array->buffers[0] + a.index;
+    const bow_view *in_b = (const bow_view *)b.array->buffers[0] + b.index;
+    state->work += (uint64_t)length;
+    for (int64_t i = 0; i < length; i++) {
+        bool is_equal = in_a[i].inlined.size <= BOW_VIEW_INLINE
+                            ? memcmp(&in_a[i].inlined, &in_b[i].inlined, sizeof *in_a) == 0
+                            : shared_bytes_are_equal(state, bow_array_bytes(a.array, a.index + i),
+                                                     bow_array_bytes(b.array, b.index + i));
+        if (!is_equal) {
+            return i;
+        }
+    }
+    return length;
 }
 
 static int64_t compare_runs(comparison *state, bow_slot a, bow_slot b, int64_t length) {
@@ -269,6 +283,7 @@ static int64_t compare_values(comparison *state, bow_slot a, bow_slot b, int64_t
                 compare_slots(state, child_slot(a, i, a.index), child_slot(b, i, b.index), length);
         }
         return length;
+    case BOW_LAYOUT_VIEW: return compare_views(state, a, b, length);
     case BOW_LAYOUT_RUN_END: return compare_runs(state, a, b, length);
     default: return compare_one_by_one(state, a, b, length);
     }
@@ -330,10 +345,12 @@ static int64_t compare_encoded(comparison *state, bow_slot a, bow_slot b, int64_
     const bow_array *in_a = a.array->dictionary;
     const bow_array *in_b = b.array->dictionary;
     int64_t n_values = in_a && in_b ? bow_min(in_a->length, in_b->length) : 0;
+    /* A difference is met a second time below, which would double the work at each level. */
+    bool is_innermost = a.array->field->dictionary->internal.n_dictionaries == 0;
     int64_t count = 0;
     if (n_values > 0 &&
         (share_all_buffers(in_a, in_b) ||
-         (n_values <= length &&
+         (n_values <= length && is_innermost &&
           shared_slots_are_equal(state, (bow_slot){in_a, 0}, (bow_slot){in_b, 0}, n_values)))) {
         count = compare_fixed(state, a, b, compare_validity(a, b, length));
     }

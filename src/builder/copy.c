@@ -1,15 +1,52 @@
 /* Copying an array into one block. Layouts that keep their values in order are copied buffer by
- * buffer; those that scatter them go through the engine, which finds out what is in use. */
+ * buffer, as are views that use all their data. The rest go through the engine, which finds out
+ * what is in use. */
 #include "builder/gather.h"
 #include "builder/scrub.h"
+#include "builder/spans.h"
 #include "simd/kernels.h"
 
 enum { COPY_ALIGNMENT = 64, SHORT_COPY_ALIGNMENT = 8, SHORT_COPY = 256 };
 
-static bool is_scattered(const bow_field *field) {
-    bow_child_rule rule = bow_layout_of(field)->children;
-    return field->layout == BOW_LAYOUT_VIEW || rule == BOW_CHILDREN_SCATTERED ||
-           rule == BOW_CHILDREN_RUNS;
+/* The bytes in a view array's data buffers, or -1 if that is more than `range` stores. */
+static int64_t measure_full_data(const bow_array *source, bow_range range) {
+    const bow_view *views = (const bow_view *)source->buffers[0] + range.start;
+    const bow_string *data = source->buffers[1];
+    if (source->data_size > range.length) {
+        return -1;
+    }
+    uint64_t held = 0;
+    uint64_t stored = 0;
+    for (int64_t i = 0; i < source->data_size; i++) {
+        held += data[i].size;
+    }
+    for (int64_t i = 0; i < range.length && held > 0; i++) {
+        int32_t size = views[i].stored.size;
+        stored += (uint32_t)(size & -(size > BOW_VIEW_INLINE));
+    }
+    /* Views under nulls are mostly zero, and worth a second look only if the sum is off. */
+    for (int64_t i = 0; source->validity && stored > held && i < range.length; i++) {
+        if (!bow_bit_get(source->validity, range.start + i) &&
+            views[i].stored.size > BOW_VIEW_INLINE) {
+            stored -= (uint32_t)views[i].stored.size;
+        }
+    }
+    bool is_full = stored >= held;
+    if (is_full && source->data_size > 1 &&
+        bow_buffers_are_apart(&is_full, data, source->data_size, bow_array_allocator(source),
+                              NULL) != BOW_OK) {
+        return -1; /* the engine will report it, if memory stays short */
+    }
+    return is_full ? (int64_t)held : -1;
+}
+
+/* The bytes in data buffers that can be copied whole, or -1 if the engine has to find them. */
+static int64_t measure_variadic_data(const bow_array *source, bow_range range) {
+    bow_child_rule rule = bow_layout_of(source->field)->children;
+    if (rule == BOW_CHILDREN_SCATTERED || rule == BOW_CHILDREN_RUNS) {
+        return -1;
+    }
+    return source->field->layout == BOW_LAYOUT_VIEW ? measure_full_data(source, range) : 0;
 }
 
 /* The bytes or child slots that `range` of an array that is not scattered uses. */
@@ -34,7 +71,8 @@ static int64_t room_for_copy(int64_t size) { return size > 0 ? size + copy_align
 
 static int64_t measure_copy(const bow_array *source, bow_range range) {
     const bow_field *field = source->field;
-    if (is_scattered(field)) {
+    int64_t variadic = measure_variadic_data(source, range);
+    if (variadic < 0) {
         return (int64_t)field->internal.n_nodes * BOW_BUILT_NODE_RECORDS;
     }
     bow_range below = range_below(source, range);
@@ -42,6 +80,9 @@ static int64_t measure_copy(const bow_array *source, bow_range range) {
         room_for_copy(source->validity ? bow_bytes_for_bits(range.length) : 0) +
         room_for_copy(bow_buffer_size(field, bow_layout_of(field)->buffers[0], range.length)) +
         room_for_copy(field->layout == BOW_LAYOUT_BINARY ? below.length : 0);
+    if (field->layout == BOW_LAYOUT_VIEW) {
+        size += variadic + (source->data_size + 1) * (int64_t)(sizeof(bow_string) + COPY_ALIGNMENT);
+    }
     for (int64_t i = 0; i < field->n_children; i++) {
         size += measure_copy(&source->children[i], below);
     }
@@ -73,6 +114,19 @@ static const void *copy_buffer(bow_array *node, bow_buffer_kind kind, const char
     }
     bow_kernels()->shift_offsets(to, from, field->width, range.length + 1, -first);
     return to;
+}
+
+static const bow_string *copy_data_buffers(bow_array *node, const bow_array *source) {
+    bow_string *data = bow_arena_copy(&node->internal.block->arena, source->buffers[1],
+                                      source->data_size * (int64_t)sizeof *data);
+    for (int64_t i = 0; data && i < source->data_size; i++) {
+        data[i].data =
+            copy_buffer(node, BOW_BUFFER_DATA, data[i].data, (bow_range){0, (int64_t)data[i].size});
+        if (!data[i].data) {
+            return NULL;
+        }
+    }
+    return data;
 }
 
 static bow_status copy_nulls(bow_array *node, const bow_array *source, bow_range range,
@@ -116,7 +170,7 @@ static bow_status copy_dictionary(bow_array *node, const bow_array *source, bow_
 static bow_status copy_node(bow_array *node, const bow_array *source, bow_range range,
                             bow_error *error) {
     const bow_field *field = node->field;
-    if (is_scattered(field)) {
+    if (measure_variadic_data(source, range) < 0) {
         return gather_into_node(node, source, range, error);
     }
     bow_range below = range_below(source, range);
@@ -127,6 +181,9 @@ static bow_status copy_node(bow_array *node, const bow_array *source, bow_range 
     if (field->layout == BOW_LAYOUT_BINARY) {
         node->buffers[1] = copy_buffer(node, BOW_BUFFER_DATA, source->buffers[1], below);
         node->data_size = below.length;
+    } else if (field->layout == BOW_LAYOUT_VIEW) {
+        node->buffers[1] = copy_data_buffers(node, source);
+        node->data_size = source->data_size;
     }
     if (!node->buffers[0] || !node->buffers[1]) {
         return BOW_FAIL_NO_MEMORY(error);

@@ -78,8 +78,9 @@ static bow_status gather_windows(bow_builder *builder, const bow_array *array,
     return BOW_OK;
 }
 
-bow_status bow_decode_with(const bow_array **out, const bow_field *field, const bow_array *array,
-                           const bow_array *values, bow_error *error) {
+static bow_status gather_decoded(const bow_array **out, const bow_field *field,
+                                 const bow_array *array, const bow_array *values,
+                                 bow_error *error) {
     *out = NULL;
     bow_builder *builder = NULL;
     BOW_TRY(bow_builder_start(&builder, field, bow_array_allocator(array), error));
@@ -96,6 +97,24 @@ bow_status bow_decode_with(const bow_array **out, const bow_field *field, const 
     bow_selection_release(&selection);
     bow_builder_release(builder);
     return status;
+}
+
+bow_status bow_decode_with(const bow_array **out, const bow_field *field, const bow_array *array,
+                           const bow_array *values, bow_error *error) {
+    if (field->layout != BOW_LAYOUT_VIEW) {
+        return gather_decoded(out, field, array, values, error);
+    }
+    /* Views go on pointing into the values' buffers. Shown none, the engine leaves them so. */
+    *out = NULL;
+    bow_array views = *values;
+    views.data_size = 0;
+    const bow_array *decoded = NULL;
+    BOW_TRY(gather_decoded(&decoded, field, array, &views, error));
+    bow_block *block = decoded->internal.block;
+    block->nodes->buffers[1] = values->buffers[1];
+    block->nodes->data_size = values->data_size;
+    return bow_block_finish(out, block,
+                            bow_arena_hold(&block->arena, bow_array_owner(values), error));
 }
 
 /* An extension type describes the storage that it is on, and goes with it. */

@@ -103,7 +103,7 @@ bow_status bow_gather_bits(bow_builder *builder, const bow_array *source,
                            const bow_selection *selection, bow_error *error) {
     int64_t position = builder->length;
     if (position % 8 != 0) {
-        BOW_TRY(bow_store_unshare(&builder->buffers[0], error));
+        BOW_TRY(bow_store_unshare(&builder->buffers[0], bow_bytes_for_bits(builder->room), error));
     }
     uint8_t *to = (uint8_t *)builder->buffers[0].bytes.data;
     for (int64_t i = 0; i < selection->count; i++) {
@@ -133,25 +133,40 @@ static void copy_valid_values(char *to, const bow_array *source, bow_range range
                                source->validity + ((range.start + head) >> 3), range.length - head);
 }
 
+BOW_SPECIALIZE void copy_fixed_pieces(char *to, const bow_array *source,
+                                      const bow_selection *selection, int64_t width) {
+    const char *from = source ? source->buffers[0] : NULL;
+    bool has_nulls = source && source->validity;
+    const bow_range *end = selection->pieces + selection->count;
+    for (const bow_range *at = selection->pieces; at < end; at++) {
+        bow_range piece = *at;
+        size_t size = (size_t)(piece.length * width);
+        if (piece.start < 0 || !from) {
+            memset(to, 0, size);
+        } else if (piece.length == 1 &&
+                   (!has_nulls || bow_bit_get(source->validity, piece.start))) {
+            memcpy(to, from + piece.start * width, (size_t)width);
+        } else if (has_nulls) {
+            copy_valid_values(to, source, piece);
+        } else {
+            memcpy(to, from + piece.start * width, size);
+        }
+        to += size;
+    }
+}
+
 bow_status bow_gather_fixed(bow_builder *builder, const bow_array *source,
                             const bow_selection *selection, bow_error *error) {
     (void)error;
-    int64_t width = builder->width;
-    if (width == 0 || selection->count == 0) {
+    if (builder->width == 0 || selection->count == 0) {
         return BOW_OK;
     }
     char *to = bow_builder_slot(builder, 0, builder->length);
-    for (int64_t i = 0; i < selection->count; i++) {
-        bow_range piece = selection->pieces[i];
-        size_t size = (size_t)(piece.length * width);
-        if (piece.start < 0) {
-            memset(to, 0, size);
-        } else if (source->validity) {
-            copy_valid_values(to, source, piece);
-        } else {
-            bow_copy_short(to, (const char *)source->buffers[0] + piece.start * width, size);
-        }
-        to += size;
+    switch (builder->width) {
+    case 4: copy_fixed_pieces(to, source, selection, 4); break;
+    case 8: copy_fixed_pieces(to, source, selection, 8); break;
+    case 16: copy_fixed_pieces(to, source, selection, 16); break;
+    default: copy_fixed_pieces(to, source, selection, builder->width); break;
     }
     return BOW_OK;
 }

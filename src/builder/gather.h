@@ -42,16 +42,14 @@ static inline bow_status bow_gather_child(bow_builder *builder, const bow_array 
 static inline void bow_copy_short(char *to, const char *from, size_t size) {
     if (size > 32) {
         memcpy(to, from, size);
-    } else if (size >= 16) {
-        memcpy(to, from, 16);
-        memcpy(to + size - 16, from + size - 16, 16);
     } else if (size >= 4) {
-        /* Four words that overlap as needed, so that sizes from 4 to 15 take one path. */
-        size_t step = (size >> 3) << 2;
-        memcpy(to, from, 4);
-        memcpy(to + step, from + step, 4);
-        memcpy(to + size - 4 - step, from + size - 4 - step, 4);
-        memcpy(to + size - 4, from + size - 4, 4);
+        /* Words that overlap as needed, since a branch on the size is mostly mispredicted. */
+        size_t last = size - 4;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < 32; i += 4) {
+            size_t at = i < last ? i : last;
+            memcpy(to + at, from + at, 4);
+        }
     } else if (size > 0) {
         to[0] = from[0];
         to[size >> 1] = from[size >> 1];

@@ -2,7 +2,7 @@
 #include "builder/hash.h"
 
 /* Sharing can make a value of a few bytes stand for any amount, so only this many are hashed. */
-enum { HASH_BUDGET = 16 << 10, HASH_COST_OF_SLOT = 8, FEWEST_ENTRIES = 16 };
+enum { HASH_BUDGET = 4096, HASH_COST_OF_SLOT = 8, FEWEST_ENTRIES = 16 };
 
 typedef struct value_hasher {
     uint64_t hash;
@@ -16,11 +16,17 @@ static uint64_t mix_hash(uint64_t hash, uint64_t word) {
 }
 
 static uint64_t mix_bytes(uint64_t hash, const char *data, size_t size) {
-    if (size >= 8) {
-        for (size_t i = 0; i + 8 < size; i += 8) {
+    if (size > 16) {
+        uint64_t other = ~hash; /* a second chain, for the processor to run alongside */
+        for (size_t i = 0; i + 16 < size; i += 16) {
             hash = mix_hash(hash, bow_load_le64(data + i));
+            other = mix_hash(other, bow_load_le64(data + i + 8));
         }
-        return mix_hash(hash, bow_load_le64(data + size - 8));
+        hash = mix_hash(hash, bow_load_le64(data + size - 16));
+        return mix_hash(hash + other * 3, bow_load_le64(data + size - 8));
+    }
+    if (size >= 8) {
+        return mix_hash(mix_hash(hash, bow_load_le64(data)), bow_load_le64(data + size - 8));
     }
     uint64_t word = 0;
     if (size >= 4) {
@@ -33,7 +39,7 @@ static uint64_t mix_bytes(uint64_t hash, const char *data, size_t size) {
 }
 
 static void hash_bytes(value_hasher *hasher, bow_string bytes) {
-    hasher->hash += (uint64_t)bytes.size << 56 ^ bytes.size;
+    hasher->hash = mix_hash(hasher->hash, bytes.size);
     size_t allowed = (size_t)bow_max(hasher->budget, 16);
     if (bytes.size <= allowed) {
         hasher->hash = mix_bytes(hasher->hash, bytes.data, bytes.size);
@@ -71,9 +77,17 @@ static void hash_value(value_hasher *hasher, const bow_array *array, int64_t ind
     }
 }
 
-uint64_t bow_hash_slot(const bow_array *array, int64_t index, uint64_t seed) {
+uint64_t bow_hash_slot(bool *is_sampled, bow_slot slot, uint64_t seed) {
+    bow_layout layout = slot.array->field->layout;
+    if ((layout == BOW_LAYOUT_BINARY || layout == BOW_LAYOUT_FIXED) &&
+        !bow_array_is_null(slot.array, slot.index)) {
+        bow_string bytes = bow_array_bytes(slot.array, slot.index);
+        *is_sampled = false;
+        return mix_bytes(mix_hash(seed, bytes.size), bytes.data, bytes.size);
+    }
     value_hasher hasher = {seed, HASH_BUDGET};
-    hash_value(&hasher, array, index);
+    hash_value(&hasher, slot.array, slot.index);
+    *is_sampled = hasher.budget <= 0;
     return hasher.hash;
 }
 

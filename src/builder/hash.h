@@ -4,9 +4,9 @@
 
 #include "array/block.h"
 
-/* Slots that bow_array_common_length finds equal hash alike. The time it takes is bounded, however
- * large the value. */
-uint64_t bow_hash_slot(const bow_array *array, int64_t index, uint64_t seed);
+/* Slots that bow_array_common_length finds equal hash alike. Where sharing can make a value far
+ * larger than its array, only a sample is hashed, and `is_sampled` says so. */
+uint64_t bow_hash_slot(bool *is_sampled, bow_slot slot, uint64_t seed);
 
 typedef struct bow_hash_entry {
     uint64_t hash;

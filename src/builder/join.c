@@ -43,7 +43,7 @@ typedef struct rebatcher {
     bow_reader *source;
     bow_allocator allocator;
     int64_t rows;
-    bool copies; /* gives nothing that shares the source's memory, and at least one array */
+    bool copies;          /* gives nothing that shares the source's memory */
     bow_builder *builder; /* made when two arrays first have to be joined */
     bow_slot next;        /* the first row that is not yet given or gathered */
     bool has_given;

@@ -1,34 +1,16 @@
 /* Merging dictionaries. Values are hashed only when a dictionary is neither the one before, nor
  * the merged one, nor one of those with more at its end. */
-#include "builder/merger.h"
+#include "builder/merger_state.h"
 
 #include "builder/gather.h"
-#include "builder/hash.h"
 #include "validate/validate.h"
 
-/* Beyond this, a dictionary whose length is not backed by bytes is added whole, unhashed. */
-enum { MOST_SIZELESS_VALUES = 1 << 16 };
-
-struct bow_merger {
-    const bow_field *field;
-    bow_allocator allocator;
-    bool copies; /* never shares a source's dictionary */
-    bool has_unchecked;
-
-    /* The merged dictionary is someone else's array until values have to be added to it. From then
-     * on it is in `values`, and `merged` is a snapshot of that or NULL. */
-    const bow_array *merged;
-    bow_builder *values;
-    int64_t length;
-    bow_hash_table table;
-    int64_t n_hashed;
-
-    /* The first `n_same` values of the source have the same indices in the merged dictionary. Those
-     * of the rest are in `map`, or else they are the source's own plus `shift`. */
-    const bow_array *source;
-    int64_t n_same;
-    bow_buffer map;
-    int64_t shift;
+/* A dictionary may hold a value twice. So where finding an equal one could take time out of all
+ * proportion to the input, the search is given up and the value counts as new. */
+enum {
+    MOST_SIZELESS_VALUES = 1 << 16, /* in a dictionary whose length is not backed by bytes */
+    MOST_LONG_COMPARISONS = 1024,   /* of values that were too long to hash whole */
+    MOST_COLLISIONS = 16,           /* for one value */
 };
 
 bow_status bow_merger_create(bow_merger **out, const bow_field *field,
@@ -141,26 +123,33 @@ static bow_status look_up_value(int64_t *index, bow_merger *merger, bow_slot slo
     bow_hash_table *table = &merger->table;
     BOW_TRY(bow_hash_table_reserve(table, &merger->allocator, error));
     /* The seed keeps an input from choosing its collisions. No result depends on it. */
-    uint64_t hash = bow_hash_slot(slot.array, slot.index, (uintptr_t)merger);
-    for (uint64_t place = hash;; place++) {
+    bool is_sampled = false;
+    uint64_t hash = bow_hash_slot(&is_sampled, slot, (uintptr_t)merger);
+    *index = fresh;
+    for (uint64_t place = hash, n_collisions = 0; n_collisions < MOST_COLLISIONS; place++) {
         bow_hash_entry *entry = &table->entries[place & table->mask];
         if (entry->index < 0) {
             *entry = (bow_hash_entry){hash, fresh};
             table->count++;
-        } else if (entry->hash != hash) {
-            continue;
-        } else {
-            bow_slot known = {bow_merger_peek(merger), entry->index};
-            if (pending && entry->index >= merger->length) {
-                known = (bow_slot){slot.array, pending[entry->index - merger->length]};
-            }
-            if (!slots_are_equal(known.array, known.index, slot.array, slot.index)) {
-                continue;
-            }
+            break;
         }
-        *index = entry->index;
-        return BOW_OK;
+        if (entry->hash != hash) {
+            continue;
+        }
+        if (is_sampled && merger->n_long_comparisons++ >= MOST_LONG_COMPARISONS) {
+            break;
+        }
+        bow_slot known = {bow_merger_peek(merger), entry->index};
+        if (pending && entry->index >= merger->length) {
+            known = (bow_slot){slot.array, pending[entry->index - merger->length]};
+        }
+        if (slots_are_equal(known.array, known.index, slot.array, slot.index)) {
+            *index = entry->index;
+            break;
+        }
+        n_collisions++;
     }
+    return BOW_OK;
 }
 
 static bool is_too_long_to_hash(const bow_array *array) {
@@ -175,6 +164,7 @@ static bow_status hash_merged_values(bow_merger *merger, bow_error *error) {
         bow_slot slot = {bow_merger_peek(merger), merger->n_hashed};
         BOW_TRY(look_up_value(&index, merger, slot, slot.index, NULL, error));
     }
+    merger->n_long_comparisons = 0;
     return BOW_OK;
 }
 
@@ -275,55 +265,6 @@ bow_status bow_merger_absorb(bow_merger *merger, const bow_array *dictionary, bo
     return BOW_OK;
 }
 
-bool bow_merger_keeps_indices(const bow_merger *merger) {
-    return merger->n_same == merger->source->length;
-}
-
-static int64_t highest_index(const bow_field *field) {
-    bool has_top_bit = bow_type_is_unsigned(field->type.index) && field->width < 8;
-    return has_top_bit ? bow_signed_limit(field->width) * 2 + 1 : bow_signed_limit(field->width);
-}
-
-static bow_status check_merged_index(const bow_merger *merger, int64_t index, bow_error *error) {
-    if (index > highest_index(merger->field)) {
-        return BOW_FAIL(error, BOW_OVERFLOW,
-                        "the dictionary needs the index %" PRId64 ", which is too high for %s",
-                        index, bow_type_name(merger->field->type.index));
-    }
-    return BOW_OK;
-}
-
-/* Returns the highest index that it wrote. */
-BOW_SPECIALIZE int64_t translate_indices(void *to, const bow_merger *merger, const bow_array *array,
-                                         bow_range range, int32_t width) {
-    const int64_t *map = merger->map.size > 0 ? (const int64_t *)merger->map.data : NULL;
-    const void *from = array->buffers[0];
-    const uint8_t *validity = array->validity;
-    int64_t n_same = merger->n_same;
-    int64_t highest = 0;
-    for (int64_t i = 0; i < range.length; i++) {
-        int64_t index = 0;
-        if (!validity || bow_bit_get(validity, range.start + i)) {
-            index = (int64_t)bow_uint_at(from, width, range.start + i);
-            if (index >= n_same) {
-                index = map ? map[index - n_same] : index + merger->shift;
-            }
-        }
-        highest = bow_max(highest, index);
-        bow_int_put(to, width, i, index);
-    }
-    return highest;
-}
-
-bow_status bow_merger_translate(void *to, const bow_merger *merger, const bow_array *array,
-                                bow_range range, bow_error *error) {
-    int32_t width = merger->field->width;
-    int64_t highest = width == 4   ? translate_indices(to, merger, array, range, 4)
-                      : width == 1 ? translate_indices(to, merger, array, range, 1)
-                                   : translate_indices(to, merger, array, range, width);
-    return check_merged_index(merger, highest, error);
-}
-
 void bow_merger_forget_source(bow_merger *merger) {
     if (merger->source && bow_owner_is_unique(bow_array_owner(merger->source))) {
         replace_array(&merger->source, NULL);
@@ -337,7 +278,7 @@ bow_status bow_merger_intern(int64_t *index, bow_merger *merger, const bow_array
                              bow_error *error) {
     BOW_TRY(hash_merged_values(merger, error));
     BOW_TRY(look_up_value(index, merger, (bow_slot){array, 0}, merger->length, NULL, error));
-    BOW_TRY(check_merged_index(merger, *index, error));
+    BOW_TRY(bow_merger_check_index(merger, *index, error));
     if (*index == merger->length) {
         BOW_TRY(add_tail(merger, array, 0, error));
         merger->n_hashed = merger->length;
@@ -358,42 +299,4 @@ bow_status bow_merger_validate(bow_merger *merger, const bow_options *options, b
     }
     bow_array_release(dictionary);
     return status;
-}
-
-static bow_status fill_encoded_node(bow_array *node, bow_merger *merger, const bow_array *array,
-                                    bow_error *error) {
-    bow_arena *arena = &node->internal.block->arena;
-    node->length = array->length;
-    node->null_count = array->null_count;
-    node->validity = array->validity;
-    node->buffers[0] = array->buffers[0];
-    BOW_TRY(bow_arena_hold(arena, bow_array_owner(array), error));
-    if (!bow_merger_keeps_indices(merger)) {
-        void *indices = bow_arena_take_array(arena, array->length, (size_t)node->field->width);
-        if (!indices) {
-            return BOW_FAIL_NO_MEMORY(error);
-        }
-        node->buffers[0] = indices;
-        BOW_TRY(bow_merger_translate(indices, merger, array, (bow_range){0, array->length}, error));
-    }
-    const bow_array *dictionary = NULL;
-    BOW_TRY(bow_merger_dictionary(&dictionary, merger, error));
-    bow_status status = bow_node_set_dictionary(node, dictionary, error);
-    bow_array_release(dictionary);
-    return status;
-}
-
-bow_status bow_merger_encode(const bow_array **out, bow_merger *merger, const bow_array *array,
-                             bow_error *error) {
-    *out = NULL;
-    BOW_TRY(bow_merger_absorb(merger, array->dictionary, error));
-    if (array->dictionary == merger->merged) {
-        *out = bow_array_retain(array);
-        return BOW_OK;
-    }
-    int64_t capacity = bow_merger_keeps_indices(merger) ? 0 : array->length * array->field->width;
-    bow_block *block = bow_block_create(array->field, &merger->allocator, capacity);
-    return bow_block_finish(out, block,
-                            block ? fill_encoded_node(block->nodes, merger, array, error)
-                                  : BOW_FAIL_NO_MEMORY(error));
 }

@@ -13,7 +13,7 @@ bow_status bow_merger_create(bow_merger **out, const bow_field *field,
 /* The values of `array`, encoded with the merged dictionary so far. That starts as the first one
  * seen, as it is, and is the same pointer until it grows. It is BOW_OVERFLOW when an index would
  * outgrow its type or ordered dictionaries conflict. After a failure, only bow_merger_release may
- * be called. */
+ * be called. Values that are too costly to compare may be added a second time. */
 bow_status bow_merger_encode(const bow_array **out, bow_merger *merger, const bow_array *array,
                              bow_error *error);
 

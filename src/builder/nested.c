@@ -122,6 +122,12 @@ static bow_status encode_as_run(bow_builder *builder, const bow_array *value, in
     return BOW_OK;
 }
 
+bow_status bow_builder_encode(bow_builder *builder, const bow_array *value, int64_t count,
+                              bow_error *error) {
+    return builder->layout == BOW_LAYOUT_DICTIONARY ? encode_as_index(builder, value, error)
+                                                    : encode_as_run(builder, value, count, error);
+}
+
 bow_status bow_builder_close_stage(bow_builder *builder, int64_t count, bow_error *error) {
     bow_builder *stage = builder->stage;
     if (!stage || stage->length != 1) {
@@ -134,9 +140,7 @@ bow_status bow_builder_close_stage(bow_builder *builder, int64_t count, bow_erro
                 ? bow_builder_take_checked(&taken, stage, error)
                 : bow_builder_settle(stage, error));
     const bow_array *value = taken ? taken : bow_builder_peek(stage);
-    bow_status status = builder->layout == BOW_LAYOUT_DICTIONARY
-                            ? encode_as_index(builder, value, error)
-                            : encode_as_run(builder, value, count, error);
+    bow_status status = bow_builder_encode(builder, value, count, error);
     bow_array_release(taken);
     bow_builder_roll_back(stage);
     return status;

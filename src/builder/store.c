@@ -3,34 +3,91 @@
 
 #include "base/math.h"
 
-enum { SMALLEST_STORE = 256, SLACK_WORTH_TRIMMING = 4096 };
+enum {
+    SMALLEST_STORE = 256,
+    SLACK_WORTH_TRIMMING = 4096,
+    HUGE_PAGE = 2 << 20,
+    /* A store that outgrows this takes a long stride, so that few of its bytes are ever moved or
+     * lie in small pages. What it leaves untouched costs only addresses. */
+    LARGE_STORE = 512 << 10,
+    STRIDE_FACTOR = 16,
+    /* From here on, realloc is likely to move pages and not bytes. */
+    REMAPPED_STORE = 32 << 20,
+};
 
-static bow_status resize_store(bow_store *store, int64_t capacity, bow_error *error) {
-    bow_buffer *bytes = &store->bytes;
-    char *data = store->keeper ? bow_allocate(&bytes->allocator, capacity)
-                               : bow_reallocate(&bytes->allocator, bytes->data,
-                                                (int64_t)bytes->capacity, capacity);
+/* Spare addresses are free only on the system's heap, and where there are plenty. */
+static bool has_free_addresses(const bow_store *store) {
+    return !store->bytes.allocator.resize && sizeof(void *) >= 8;
+}
+
+/* The whole allocation, with the bytes that are skipped at its start. */
+static bow_buffer allocation_of_store(const bow_store *store) {
+    bow_buffer whole = store->bytes;
+    if (store->lead > 0) {
+        whole.data -= store->lead;
+        whole.capacity += store->lead;
+    }
+    return whole;
+}
+
+static BOW_COLD bow_status fail_on_capacity(int64_t capacity, bow_error *error) {
+    return BOW_FAIL(error, BOW_NO_MEMORY, "out of memory for %" PRId64 " bytes", capacity);
+}
+
+static bow_status resize_in_place(bow_store *store, int64_t capacity, bow_error *error) {
+    bow_buffer whole = allocation_of_store(store);
+    char *data = bow_reallocate(&whole.allocator, whole.data, (int64_t)whole.capacity,
+                                capacity + (int64_t)store->lead);
     if (!data) {
-        return BOW_FAIL(error, BOW_NO_MEMORY, "out of memory for %" PRId64 " bytes", capacity);
+        return fail_on_capacity(capacity, error);
     }
-    if (store->keeper) {
-        memcpy(data, bytes->data, bytes->capacity);
-        bow_arena_release(store->keeper);
-        store->keeper = NULL;
-    }
-    bytes->data = data;
-    bytes->capacity = (size_t)capacity;
+    store->bytes.data = data + store->lead;
+    store->bytes.capacity = (size_t)capacity;
     return BOW_OK;
 }
 
-bow_status bow_store_grow(bow_store *store, int64_t capacity, bow_error *error) {
-    if (capacity < 0) {
+/* A large store starts on a huge page, or its first megabytes would be faulted in a page at a time.
+ */
+static bow_status move_store(bow_store *store, int64_t capacity, size_t used, bow_error *error) {
+    int64_t spare = has_free_addresses(store) && capacity >= 2 * HUGE_PAGE ? HUGE_PAGE : 0;
+    char *data = bow_allocate(&store->bytes.allocator, capacity + spare);
+    if (!data) {
+        return fail_on_capacity(capacity, error);
+    }
+    size_t lead = spare > 0 ? -(uintptr_t)data % HUGE_PAGE : 0;
+    if (used > 0) {
+        memcpy(data + lead, store->bytes.data, used);
+    }
+    size_t size = store->bytes.size;
+    bow_store_release(store);
+    store->lead = lead;
+    store->bytes.data = data + lead;
+    store->bytes.size = size;
+    store->bytes.capacity = (size_t)(capacity + spare) - lead;
+    return BOW_OK;
+}
+
+static bow_status enlarge_store(bow_store *store, int64_t capacity, bow_error *error) {
+    size_t old_capacity = store->bytes.capacity;
+    if (capacity < 0 || capacity > INT64_MAX - HUGE_PAGE) {
         return BOW_FAIL_NO_MEMORY(error);
     }
-    if (store->bytes.data && capacity <= (int64_t)store->bytes.capacity) {
+    if (old_capacity > 0 && old_capacity < REMAPPED_STORE && capacity > LARGE_STORE &&
+        has_free_addresses(store)) {
+        int64_t stride = bow_min(capacity, REMAPPED_STORE / STRIDE_FACTOR) * STRIDE_FACTOR;
+        if (move_store(store, bow_max(capacity, stride), old_capacity, NULL) == BOW_OK) {
+            return BOW_OK;
+        }
+    }
+    return store->keeper || old_capacity == 0 ? move_store(store, capacity, old_capacity, error)
+                                              : resize_in_place(store, capacity, error);
+}
+
+bow_status bow_store_grow(bow_store *store, int64_t capacity, bow_error *error) {
+    if (store->bytes.data && (uint64_t)capacity <= store->bytes.capacity) {
         return BOW_OK;
     }
-    return resize_store(store, bow_max(capacity, 1), error);
+    return enlarge_store(store, capacity == 0 ? 1 : capacity, error);
 }
 
 bow_status bow_store_reserve(bow_store *store, int64_t extra, bow_error *error) {
@@ -43,14 +100,14 @@ bow_status bow_store_reserve(bow_store *store, int64_t extra, bow_error *error) 
         return BOW_OK;
     }
     int64_t doubled = bow_min(capacity, PTRDIFF_MAX / 2) * 2;
-    return resize_store(store, bow_max(needed, bow_max(doubled, SMALLEST_STORE)), error);
+    return enlarge_store(store, bow_max(needed, bow_max(doubled, SMALLEST_STORE)), error);
 }
 
-bow_status bow_store_unshare(bow_store *store, bow_error *error) {
+bow_status bow_store_unshare(bow_store *store, int64_t size, bow_error *error) {
     if (!store->keeper || bow_owner_is_unique(&store->keeper->owner)) {
         return BOW_OK;
     }
-    return resize_store(store, (int64_t)store->bytes.capacity, error);
+    return move_store(store, size, (size_t)size, error);
 }
 
 bow_status bow_store_share(bow_store *store, bow_arena *arena, bow_error *error) {
@@ -58,7 +115,7 @@ bow_status bow_store_share(bow_store *store, bow_arena *arena, bow_error *error)
         return BOW_OK;
     }
     if (!store->keeper) {
-        bow_buffer bytes = store->bytes;
+        bow_buffer bytes = allocation_of_store(store);
         bow_arena *keeper = bow_arena_create(&bytes.allocator, sizeof *keeper, 32);
         if (!keeper || bow_arena_adopt(keeper, &bytes, error) != BOW_OK) {
             bow_arena_release(keeper);
@@ -72,20 +129,26 @@ bow_status bow_store_share(bow_store *store, bow_arena *arena, bow_error *error)
 void bow_store_trim(bow_store *store, int64_t used) {
     int64_t slack = (int64_t)store->bytes.capacity - used;
     if (!store->keeper && slack >= SLACK_WORTH_TRIMMING && slack > used) {
-        (void)resize_store(store, bow_max(used, 1), NULL); /* if it fails, the slack stays */
+        (void)resize_in_place(store, bow_max(used, 1), NULL); /* if it fails, the slack stays */
     }
 }
 
 bow_status bow_store_give(bow_store *store, bow_arena *arena, bow_error *error) {
-    return store->keeper ? bow_store_share(store, arena, error)
-                         : bow_arena_adopt(arena, &store->bytes, error);
+    if (store->keeper) {
+        return bow_store_share(store, arena, error);
+    }
+    bow_buffer whole = allocation_of_store(store);
+    BOW_TRY(bow_arena_adopt(arena, &whole, error));
+    *store = (bow_store){.bytes = whole};
+    return BOW_OK;
 }
 
 void bow_store_release(bow_store *store) {
     if (store->keeper) {
         bow_arena_release(store->keeper);
     } else if (store->bytes.data) {
-        bow_buffer_release(&store->bytes);
+        bow_buffer whole = allocation_of_store(store);
+        bow_buffer_release(&whole);
     }
     *store = (bow_store){.bytes.allocator = store->bytes.allocator};
 }

@@ -7,6 +7,7 @@
 typedef struct bow_store {
     bow_buffer bytes;  /* `size` is kept only for text and binary data */
     bow_arena *keeper; /* owns the bytes once they are shared, after which they never move */
+    size_t lead;       /* the bytes of the allocation that lie before `bytes.data` */
 } bow_store;
 
 /* Grows to at least `capacity` bytes, keeping the contents. */
@@ -15,8 +16,8 @@ bow_status bow_store_grow(bow_store *store, int64_t capacity, bow_error *error);
 /* Makes room for `extra` bytes after `size`, growing geometrically. */
 bow_status bow_store_reserve(bow_store *store, int64_t extra, bow_error *error);
 
-/* Makes it safe to change bytes that were shared. */
-bow_status bow_store_unshare(bow_store *store, bow_error *error);
+/* Makes it safe to change the first `size` > 0 bytes. Any after them may be lost. */
+bow_status bow_store_unshare(bow_store *store, int64_t size, bow_error *error);
 
 /* Keeps the bytes, as they are now, alive for as long as `arena`. */
 bow_status bow_store_share(bow_store *store, bow_arena *arena, bow_error *error);
@@ -24,7 +25,7 @@ bow_status bow_store_share(bow_store *store, bow_arena *arena, bow_error *error)
 /* Gives back spare capacity beyond `used` bytes, where there is much. The bytes may move. */
 void bow_store_trim(bow_store *store, int64_t used);
 
-/* Leaves the bytes to `arena`. Only bow_store_release may follow. */
+/* Leaves the bytes to `arena`. Only bow_store_release may follow a success. */
 bow_status bow_store_give(bow_store *store, bow_arena *arena, bow_error *error);
 
 /* Leaves the store empty and usable. */

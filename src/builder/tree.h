@@ -138,7 +138,11 @@ bow_status bow_builder_mark_validity(bow_builder *builder, int64_t position, con
  * become its slots. */
 bow_status bow_builder_settle(bow_builder *builder, bow_error *error);
 
-/* Encodes the value on the stage of a dictionary or run-end builder; a run takes `count` slots. */
+/* Gives a dictionary or run-end builder the one slot of `value`; a run takes `count` slots. */
+bow_status bow_builder_encode(bow_builder *builder, const bow_array *value, int64_t count,
+                              bow_error *error);
+
+/* The same for the value on its stage. */
 bow_status bow_builder_close_stage(bow_builder *builder, int64_t count, bow_error *error);
 
 /* ---- finish.c ---- */

@@ -34,9 +34,8 @@ static bow_status admit_value(bow_builder *builder, bool is_right_kind, const ch
                                bow_builder_make_room(builder, 1, bow_builder_error(builder)));
 }
 
-static void put_bool(bow_builder *builder, bool value) {
-    int64_t position = builder->length++;
-    uint8_t *byte = (uint8_t *)builder->buffers[0].bytes.data + (position >> 3);
+static void put_bit(void *bits, int64_t position, bool value) {
+    uint8_t *byte = (uint8_t *)bits + (position >> 3);
     unsigned bit = 1U << (position & 7);
     *byte = (uint8_t)((*byte & (bit - 1)) | (bit & -(unsigned)value));
 }
@@ -44,7 +43,7 @@ static void put_bool(bow_builder *builder, bool value) {
 OUT_OF_LINE bow_status append_bool_slowly(bow_builder *builder, bool value) {
     RETURN_IF_ENCODED(builder, bow_builder_append_bool(stage, value));
     BOW_TRY(admit_value(builder, builder->layout == BOW_LAYOUT_BITS, "a bool"));
-    put_bool(builder, value);
+    put_bit(builder->buffers[0].bytes.data, builder->length++, value);
     return BOW_OK;
 }
 
@@ -52,7 +51,7 @@ bow_status bow_builder_append_bool(bow_builder *builder, bool value) {
     if (BOW_UNLIKELY(!has_room(builder) || builder->layout != BOW_LAYOUT_BITS)) {
         return append_bool_slowly(builder, value);
     }
-    put_bool(builder, value);
+    put_bit(builder->buffers[0].bytes.data, builder->length++, value);
     return BOW_OK;
 }
 
@@ -221,7 +220,26 @@ static bow_status append_fixed_bytes(bow_builder *builder, const char *data, siz
     return BOW_OK;
 }
 
+/* Shows the bytes to a dictionary or run-end builder as an array of one value, with no copy. */
+static bow_status encode_bytes(bow_builder *builder, const char *data, size_t size) {
+    const bow_field *field = bow_encoded_field(builder->field);
+    const int32_t offsets[] = {0, (int32_t)size};
+    const int64_t large_offsets[] = {0, (int64_t)size};
+    bow_array value = {.field = field,
+                       .length = 1,
+                       .buffers = {field->width == 4 ? (const void *)offsets : large_offsets,
+                                   size > 0 ? data : ""},
+                       .data_size = (int64_t)size};
+    return bow_builder_outcome(builder,
+                               bow_builder_encode(builder, &value, 1, bow_builder_error(builder)));
+}
+
 OUT_OF_LINE bow_status append_bytes_slowly(bow_builder *builder, const char *data, size_t size) {
+    if (bow_field_is_encoded(builder->field) && (!builder->stage || builder->stage->length == 0) &&
+        size <= INT32_MAX && bow_encoded_field(builder->field)->layout == BOW_LAYOUT_BINARY) {
+        BOW_TRY(bow_builder_status(builder));
+        return encode_bytes(builder, data, size);
+    }
     RETURN_IF_ENCODED(builder, bow_builder_append_bytes(stage, data, size));
     bow_type_id id = builder->field->type.id;
     BOW_TRY(admit_value(builder, id >= BOW_TYPE_STRING && id <= BOW_TYPE_FIXED_BINARY, "bytes"));
@@ -229,7 +247,7 @@ OUT_OF_LINE bow_status append_bytes_slowly(bow_builder *builder, const char *dat
         return append_fixed_bytes(builder, data, size);
     }
     bow_error *error = bow_builder_error(builder);
-    int64_t needed = (int64_t)size < 0 ? INT64_MAX : (int64_t)size;
+    int64_t needed = size > PTRDIFF_MAX ? INT64_MAX : (int64_t)size;
     bool is_view = builder->layout == BOW_LAYOUT_VIEW;
     bow_status status = is_view ? bow_check_reach(4, 0, needed, "bytes a value", error) : BOW_OK;
     if (status == BOW_OK) {
@@ -285,22 +303,34 @@ static bool mark_null_quickly(bow_builder *builder) {
     return true;
 }
 
+/* Writes what lies under a null, beyond the slots so far, if the layout makes that simple. */
+static bool blank_next_slot(bow_builder *builder) {
+    void *values = builder->buffers[0].bytes.data;
+    int32_t width = builder->width;
+    int64_t position = builder->length;
+    switch (builder->layout) {
+    case BOW_LAYOUT_BITS: put_bit(values, position, false); return true;
+    case BOW_LAYOUT_FIXED:
+    case BOW_LAYOUT_VIEW:
+        if (width == 4 || width == 8) {
+            bow_int_put(values, width, position, 0);
+        } else {
+            memset(bow_builder_slot(builder, 0, position), 0, (size_t)width);
+        }
+        return true;
+    case BOW_LAYOUT_BINARY:
+    case BOW_LAYOUT_LIST:
+        bow_int_put(values, width, position + 1, bow_int_at(values, width, position));
+        return builder->layout == BOW_LAYOUT_BINARY ||
+               builder->children->length == builder->children->n_claimed;
+    default: return false;
+    }
+}
+
 bow_status bow_builder_append_null(bow_builder *builder) {
-    bool is_small_number =
-        builder->layout == BOW_LAYOUT_FIXED && (builder->width == 8 || builder->width == 4);
-    bool is_binary = builder->layout == BOW_LAYOUT_BINARY;
-    bool is_bool = builder->layout == BOW_LAYOUT_BITS;
-    if (!has_room(builder) || !(is_small_number || is_binary || is_bool) ||
-        !mark_null_quickly(builder)) {
+    if (!has_room(builder) || !blank_next_slot(builder) || !mark_null_quickly(builder)) {
         return bow_builder_append_nulls(builder, 1);
     }
-    if (is_small_number) {
-        put_int(builder, 0);
-    } else if (is_bool) {
-        put_bool(builder, false);
-    } else {
-        bow_int_put(builder->buffers[0].bytes.data, builder->width, ++builder->length,
-                    (int64_t)builder->buffers[1].bytes.size);
-    }
+    builder->length++;
     return BOW_OK;
 }

@@ -1,12 +1,10 @@
 /* Merging dictionaries, growing, joining, and small arrays that stand for huge ones. */
 #include "support/arrays.h"
 
-#include "array/block.h"
 #include "builder/growing.h"
 #include "builder/merger.h"
 #include "builder/scrub.h"
-
-#include <stdlib.h>
+#include "builder/tree.h"
 
 #define WORDS "dictionary<values=string, indices=int8>"
 #define ORDERED_WORDS "dictionary<values=string, indices=int8, ordered>"
@@ -334,6 +332,63 @@ TEST(what_was_shared_stays_shared) {
     bow_field_release(field);
 }
 
+TEST(dictionaries_of_shared_bytes_merge_without_comparing_them_all) {
+    static const int32_t indices[] = {0, 1};
+    static const char type[] = "dictionary<values=binary_view, indices=int32>";
+    const bow_array *arrays[] = {
+        array_of_words(type, "a"),
+        wrapped(type, 2, (bow_string[]){{0}, BUFFER_OF(indices)}, 2, overlapping_views())};
+    const bow_array *joined = NULL;
+    assert_ok(bow_array_concat(&joined, arrays, 2, &test_error));
+    assert_int_equal(bow_array_common_length(joined, 1, arrays[1], 0, 2), 2);
+    assert_true(bow_array_byte_size(joined) <= bow_array_byte_size(arrays[1]));
+    bow_array_release(joined);
+    bow_array_release(arrays[0]);
+    bow_array_release(arrays[1]);
+}
+
+TEST(large_joins_move_their_buffers) {
+    enum { N_VALUES = 50000, N_CHUNKS = 100 };
+    bow_builder *builder = builder_of("int64");
+    for (int i = 0; i < N_VALUES; i++) {
+        bow_builder_append_int(builder, i);
+    }
+    const bow_array *chunks[N_CHUNKS] = {built(builder)};
+    for (int i = 1; i < N_CHUNKS; i++) {
+        chunks[i] = chunks[0];
+    }
+    for (int count = 2; count <= N_CHUNKS; count += N_CHUNKS - 2) {
+        const bow_table *table = NULL;
+        bow_reader *reader = reader_of_arrays(chunks, count);
+        assert_ok(bow_table_join(&table, reader, &test_error));
+        for (int i = 0; i < count; i++) {
+            assert_int_equal(
+                bow_array_common_length(table->chunks[0], i * N_VALUES, chunks[0], 0, N_VALUES),
+                N_VALUES);
+        }
+        bow_table_release(table);
+        bow_reader_release(reader);
+    }
+    bow_array_release(chunks[0]);
+}
+
+TEST(views_start_a_new_buffer_before_offsets_wrap) {
+    const bow_array *words =
+        array_of_words("string_view", "the_first_long_word the_second_long_word");
+    bow_builder *builder = builder_of("string_view");
+    assert_ok(bow_builder_append_array(builder, words, 0, 1));
+    /* Pretending that the buffer is full spares the test 2 GiB. Nothing reads that far. */
+    builder->buffers[1].bytes.size = INT32_MAX - 1;
+    assert_ok(bow_builder_append_array(builder, words, 1, 1));
+    const bow_array *array = NULL;
+    assert_ok(bow_builder_take(&array, builder, &test_error));
+    assert_int_equal(array->data_size, 2);
+    assert_true(bow_array_equals(array, words));
+    bow_builder_release(builder);
+    bow_array_release(array);
+    bow_array_release(words);
+}
+
 TEST(nested_list_views_are_not_expanded) {
     static const int32_t offsets[] = {0, 0};
     static const int32_t sizes[] = {2, 2};
@@ -405,6 +460,9 @@ int main(void) {
         cmocka_unit_test(rows_in_no_bytes_stay_so),
         cmocka_unit_test(huge_dictionaries_of_runs_are_not_hashed),
         cmocka_unit_test(what_was_shared_stays_shared),
+        cmocka_unit_test(dictionaries_of_shared_bytes_merge_without_comparing_them_all),
+        cmocka_unit_test(large_joins_move_their_buffers),
+        cmocka_unit_test(views_start_a_new_buffer_before_offsets_wrap),
         cmocka_unit_test(nested_list_views_are_not_expanded),
         cmocka_unit_test(a_slice_is_copied_without_its_neighbours),
         cmocka_unit_test(a_difference_among_shared_bytes_is_found),
