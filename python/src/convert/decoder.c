@@ -33,7 +33,7 @@ void decoder_clear(decoder *self) {
 }
 
 bool memo_reserve(decoder *self, int64_t wanted) {
-    if (self->memo && self->memo_size >= wanted) {
+    if (self->memo_size >= Py_MAX(wanted, 1)) {
         return true;
     }
     int64_t size = 1;
