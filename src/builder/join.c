@@ -159,6 +159,10 @@ static bow_status give_first_joined(const bow_array **out, rebatcher *state, bow
         status = need_builder(state, error);
     }
     if (status == BOW_OK) {
+        /* More is coming, and a large buffer leaves room for more only when it is regrown. */
+        status = bow_builder_make_room_below(state->builder, 1, error);
+    }
+    if (status == BOW_OK) {
         status = bow_gather_range(state->builder, first, (bow_range){0, first->length}, error);
     }
     bow_array_release(first);

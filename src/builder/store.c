@@ -72,7 +72,7 @@ static bow_status enlarge_store(bow_store *store, int64_t capacity, bow_error *e
     if (capacity < 0 || capacity > INT64_MAX - HUGE_PAGE) {
         return BOW_FAIL_NO_MEMORY(error);
     }
-    if (old_capacity > 0 && old_capacity < REMAPPED_STORE && capacity > LARGE_STORE &&
+    if (old_capacity > 0 && old_capacity < REMAPPED_STORE && capacity >= LARGE_STORE &&
         has_free_addresses(store)) {
         int64_t stride = bow_min(capacity, REMAPPED_STORE / STRIDE_FACTOR) * STRIDE_FACTOR;
         if (move_store(store, bow_max(capacity, stride), old_capacity, NULL) == BOW_OK) {
