@@ -70,9 +70,7 @@ static void fill(inputs *values) {
 
 /* ---- The jobs. Each returns the batch that it made, if it makes one. ---- */
 
-static const uint8_t *validity_of(const inputs *values, const bow_field *column) {
-    return column->name.data[0] == 'n' ? values->validity : NULL;
-}
+static bool has_nulls(const bow_field *column) { return column->name.data[0] == 'n'; }
 
 static const bow_string *strings_of(const inputs *values, const bow_field *column) {
     return column->name.data[0] == 'a' ? values->ascii : values->text;
@@ -80,9 +78,8 @@ static const bow_string *strings_of(const inputs *values, const bow_field *colum
 
 static void append_value(bow_builder *builder, const bow_field *column, const inputs *values,
                          int64_t row) {
-    const uint8_t *validity = validity_of(values, column);
     bow_type_id type = column->type.id;
-    if (validity && !bow_bit_get(validity, row)) {
+    if (has_nulls(column) && !bow_bit_get(values->validity, row)) {
         bow_builder_append_null(builder);
     } else if (type == BOW_TYPE_STRING) {
         bow_string string = strings_of(values, column)[row];
@@ -134,7 +131,8 @@ static const bow_batch *build_in_bulk(workbench *bench) {
                                        bench->rows);
         } else {
             bow_builder_append_values(builder, fixed_values_of(bench->values, column),
-                                      validity_of(bench->values, column), bench->rows);
+                                      has_nulls(column) ? bench->values->validity : NULL,
+                                      bench->rows);
         }
     }
     return finish(bench);

@@ -323,12 +323,12 @@ def main(suites: Mapping[str, Suite]) -> None:
     wanted = arguments.filter.lower()
     print(", ".join(f"{name} {value}" for name, value in environment().items()))
     results: dict[str, list[dict[str, Any]]] = {}
+    report = {"environment": environment(), "settings": asdict(settings), "suites": results}
     for name in arguments.suite or suites:
         for result in run_suite(suites[name], settings, lambda case: wanted in case.lower()):
             if name not in results:
                 print(f"\n## {name}\n\n{MARKDOWN_HEADER}")
             print(markdown_row(result), flush=True)
             results.setdefault(name, []).append(asdict(result))
-    if arguments.json:
-        report = {"environment": environment(), "settings": asdict(settings), "suites": results}
-        arguments.json.write_text(json.dumps(report, indent=1) + "\n")
+            if arguments.json:  # after each case, so that a run cut short keeps what it measured
+                arguments.json.write_text(json.dumps(report, indent=1) + "\n")

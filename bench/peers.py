@@ -239,7 +239,8 @@ def write_file_object(
 ) -> list[Contender]:
     """Writing the table as a stream to a file object. `written` gives what arrived."""
     frame = bow.from_arrow(table, copy=False)
-    writers = {OURS: functools.partial(bow.write_ipc, frame), **_stream_writers(table, None)}
+    ours: Callable[[Any], Any] = functools.partial(bow.write_ipc, frame)
+    writers = {OURS: ours, **_stream_writers(table, None)}
     return [
         Contender(name, _through(opener, write), lambda _: _encodes(table)(written()))
         for name, write in writers.items()

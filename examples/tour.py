@@ -35,21 +35,23 @@ def step(description: str) -> Iterator[None]:
 
 def main() -> None:
     """Takes the tour."""
+    relation = duckdb.sql(QUERY)
+    assert relation is not None
     with step("DuckDB runs the query, and bowstring checks and takes the result"):
-        result = bow.from_arrow(duckdb.sql(QUERY), copy=False)
+        result = bow.from_arrow(relation, copy=False)
     with step("bowstring writes it as an IPC stream"):
         stream = bow.write_ipc(result)
     with step(f"bowstring reads the {len(stream) / 1e6:.0f} MB back, validated"):
         frame = bow.read_ipc(stream)
     with step("pyarrow takes the frame"):
-        table = pa.table(frame)
+        table = pa.RecordBatchReader.from_stream(frame).read_all()
     with step("polars takes the frame"):
         polars_frame = pl.DataFrame(frame)
     with step("for comparison, pyarrow reads and validates the same stream"):
         pa.ipc.open_stream(stream).read_all().validate(full=True)
 
     print(f"\n{frame}\n")
-    [(total,)] = duckdb.sql(f"select sum(quantity) from ({QUERY})").fetchall()
+    [(total,)] = relation.aggregate("sum(quantity)").fetchall()
     assert total == table["quantity"].to_numpy().sum() == polars_frame["quantity"].sum()
     print(f"DuckDB, pyarrow and polars agree: {len(frame):,} rows, total quantity {total:,}")
 
