@@ -31,7 +31,7 @@ def _draw_case(axes: Axes, result: dict[str, Any]) -> None:
     times = [timing.seconds * 1000 for timing in timings]
     bars = axes.barh([t.name for t in timings], times, color=[COLORS[_role(t)] for t in timings])
     axes.bar_label(bars, [format_number(time) for time in times], padding=3, fontsize=8)
-    axes.set_title(result["name"], loc="left", fontsize=10, fontweight="bold")
+    axes.set_title(result["name"], loc="right", fontsize=10, fontweight="bold")
     axes.set_xlim(0, times[0] * 1.2)
     axes.set_xticks([])
     axes.tick_params(length=0, labelsize=8)
