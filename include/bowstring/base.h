@@ -112,6 +112,20 @@ typedef struct bow_allocator {
     void *context;
 } bow_allocator;
 
+/* An allocator that keeps large blocks for reuse, where the C library's heap would give them back
+ * to the system. That can halve the time of repeated reading, decompressing and joining. */
+typedef struct bow_pool bow_pool;
+
+/* A pool that keeps up to `most_spare` freed bytes. The system may take most of those back when it
+ * is short of memory. On Windows the pool keeps nothing. */
+BOW_API bow_status bow_pool_create(bow_pool **out, size_t most_spare, bow_error *error);
+
+/* The allocator to put in options. */
+BOW_API bow_allocator bow_pool_allocator(bow_pool *pool);
+
+/* Frees the pool, once all that was made with it has been released. */
+BOW_API void bow_pool_release(bow_pool *pool);
+
 /* How to give back memory that the caller lends. `release`, unless NULL, is called exactly once, on
  * any thread: when nothing refers to the memory any more, or when the call that took it fails. */
 typedef struct bow_loan {

@@ -27,6 +27,11 @@ BOW_API bow_status bow_table_collect(const bow_table **out, bow_reader *reader, 
  * the next. It makes more chunks only where bow_array_concat would give BOW_OVERFLOW. */
 BOW_API bow_status bow_table_join(const bow_table **out, bow_reader *reader, bow_error *error);
 
+/* The rows as one array, as bow_array_concat makes it but with a batch's columns spread over the
+ * threads in `options`. A lone chunk is shared. */
+BOW_API bow_status bow_table_to_array(const bow_array **out, const bow_table *table,
+                                      const bow_options *options, bow_error *error);
+
 /* Takes another reference and returns `table`. */
 BOW_API const bow_table *bow_table_retain(const bow_table *table);
 

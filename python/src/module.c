@@ -2,6 +2,7 @@
 #include "module.h"
 #include "convert/convert.h"
 
+#include "allocator.h"
 #include "gil.h"
 
 #define N_STATE_OBJECTS (sizeof(module_state) / sizeof(PyObject *))
@@ -40,6 +41,10 @@ static int module_exec(PyObject *module) {
         writing_init,  writer_init,          repair_init, convert_init,
     };
     module_state *state = PyModule_GetState(module);
+    if (!allocator_init()) {
+        PyErr_NoMemory();
+        return -1;
+    }
     if (gil_init() < 0 || intern(&state->schema_method, "__arrow_c_schema__") < 0 ||
         intern(&state->array_method, "__arrow_c_array__") < 0 ||
         intern(&state->stream_method, "__arrow_c_stream__") < 0) {

@@ -1,10 +1,13 @@
 /* The keyword options of reading, writing and importing. */
 #include "options.h"
 
+#include "allocator.h"
 #include "gil.h"
 
 bow_options default_options(void) {
-    return (bow_options){.threads = BOW_ALL_THREADS, .is_cancelled = is_interrupted};
+    return (bow_options){.threads = BOW_ALL_THREADS,
+                         .allocator = package_allocator(),
+                         .is_cancelled = is_interrupted};
 }
 
 int parse_validation(bow_options *options, PyObject *argument) {

@@ -71,20 +71,7 @@ static bow_status join_in_steps(const bow_table **out, const bow_table *table, b
 }
 
 bow_status table_to_array(const bow_array **out, const bow_table *table, bow_error *error) {
-    if (table->n_chunks > 1) {
-        return bow_array_concat(out, table->chunks, table->n_chunks, error);
-    }
-    if (table->n_chunks == 1) {
-        *out = bow_array_retain(table->chunks[0]);
-        return BOW_OK;
-    }
-    const bow_table *empty = NULL;
-    bow_status status = join_in_steps(&empty, table, error);
-    if (status == BOW_OK) {
-        *out = bow_array_retain(empty->chunks[0]);
-        bow_table_release(empty);
-    }
-    return status;
+    return bow_table_to_array(out, table, &(bow_options){.threads = BOW_ALL_THREADS}, error);
 }
 
 bow_status join_table(const bow_table **out, const bow_table *table, bow_error *error) {

@@ -25,7 +25,8 @@ bow_status bow_check_column_length(const bow_field *column, int64_t index, int64
 }
 
 bow_status bow_batch_gather(const bow_batch **out, const bow_schema *schema, int64_t length,
-                            bow_column_locator *locate, const void *context, bow_error *error) {
+                            bow_metadata metadata, bow_column_locator *locate, const void *context,
+                            bow_error *error) {
     *out = NULL;
     bow_block *block = bow_block_create(schema, bow_field_allocator(schema),
                                         schema->n_children * BOW_ARENA_HOLD_SIZE);
@@ -33,7 +34,8 @@ bow_status bow_batch_gather(const bow_batch **out, const bow_schema *schema, int
         return BOW_FAIL_NO_MEMORY(error);
     }
     block->nodes->length = length;
-    bow_status status = BOW_OK;
+    block->metadata = metadata;
+    bow_status status = bow_metadata_keep(&block->arena, &block->metadata, error);
     for (int64_t i = 0; i < schema->n_children && status == BOW_OK; i++) {
         bow_array *column = bow_node_child(block->nodes, i);
         bow_slot start = locate(context, i);
@@ -60,7 +62,8 @@ bow_status bow_batch_create(const bow_batch **out, const bow_array *const *colum
     }
     const bow_schema *schema = NULL;
     BOW_TRY(bow_schema_gather(&schema, NULL, count, field_of_listed_column, columns, error));
-    bow_status status = bow_batch_gather(out, schema, length, locate_listed_column, columns, error);
+    bow_status status = bow_batch_gather(out, schema, length, (bow_metadata){0},
+                                         locate_listed_column, columns, error);
     bow_field_release(schema);
     return status;
 }
@@ -80,10 +83,8 @@ bow_status bow_batch_select_as(const bow_batch **out, const bow_schema *schema,
     *out = NULL;
     BOW_TRY(bow_batch_check(batch, error));
     selected_columns selected = {batch->children, indices};
-    BOW_TRY(bow_batch_gather(out, schema, batch->length, locate_selected_column, &selected, error));
-    bow_block *block = (*out)->internal.block;
-    block->metadata = bow_batch_metadata(batch);
-    return bow_block_finish(out, block, bow_metadata_keep(&block->arena, &block->metadata, error));
+    return bow_batch_gather(out, schema, batch->length, bow_batch_metadata(batch),
+                            locate_selected_column, &selected, error);
 }
 
 bow_status bow_batch_select(const bow_batch **out, const bow_batch *batch, const int64_t *indices,

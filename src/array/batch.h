@@ -9,7 +9,8 @@ typedef bow_slot bow_column_locator(const void *context, int64_t index);
 
 /* A batch of `schema` that shares `length` slots of each column, which has the right type. */
 bow_status bow_batch_gather(const bow_batch **out, const bow_schema *schema, int64_t length,
-                            bow_column_locator *locate, const void *context, bow_error *error);
+                            bow_metadata metadata, bow_column_locator *locate, const void *context,
+                            bow_error *error);
 
 /* bow_batch_select for a caller that has made the selected schema already. */
 bow_status bow_batch_select_as(const bow_batch **out, const bow_schema *schema,

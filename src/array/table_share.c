@@ -106,8 +106,8 @@ static bow_status push_aligned_batches(bow_table *table, const bow_table *const 
             rows = bow_min(rows, slot.array->length - slot.index);
         }
         const bow_batch *batch = NULL;
-        BOW_TRY(
-            bow_batch_gather(&batch, table->field, rows, locate_chunked_column, &cursor, error));
+        BOW_TRY(bow_batch_gather(&batch, table->field, rows, (bow_metadata){0},
+                                 locate_chunked_column, &cursor, error));
         BOW_TRY(bow_table_push(table, batch, error));
     } while (table->length < length);
     return BOW_OK;

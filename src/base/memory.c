@@ -2,7 +2,7 @@
 #include "base/memory.h"
 
 #include "base/math.h"
-#include "platform/thread.h"
+#include "platform/pages.h"
 
 #include <stdlib.h>
 

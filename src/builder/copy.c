@@ -49,20 +49,6 @@ static int64_t measure_variadic_data(const bow_array *source, bow_range range) {
     return source->field->layout == BOW_LAYOUT_VIEW ? measure_full_data(source, range) : 0;
 }
 
-/* The bytes or child slots that `range` of an array that is not scattered uses. */
-static bow_range range_below(const bow_array *source, bow_range range) {
-    const bow_field *field = source->field;
-    if (field->layout == BOW_LAYOUT_FIXED_LIST) {
-        return (bow_range){range.start * field->type.size, range.length * field->type.size};
-    }
-    if (bow_layout_of(field)->buffers[0] != BOW_BUFFER_OFFSETS) {
-        return range;
-    }
-    int64_t start = bow_int_at(source->buffers[0], field->width, range.start);
-    return (bow_range){
-        start, bow_int_at(source->buffers[0], field->width, range.start + range.length) - start};
-}
-
 static int64_t copy_alignment(int64_t size) {
     return size < SHORT_COPY ? SHORT_COPY_ALIGNMENT : COPY_ALIGNMENT;
 }
@@ -75,7 +61,7 @@ static int64_t measure_copy(const bow_array *source, bow_range range) {
     if (variadic < 0) {
         return (int64_t)field->internal.n_nodes * BOW_BUILT_NODE_RECORDS;
     }
-    bow_range below = range_below(source, range);
+    bow_range below = bow_range_below(source, range);
     int64_t size =
         room_for_copy(source->validity ? bow_bytes_for_bits(range.length) : 0) +
         room_for_copy(bow_buffer_size(field, bow_layout_of(field)->buffers[0], range.length)) +
@@ -173,7 +159,7 @@ static bow_status copy_node(bow_array *node, const bow_array *source, bow_range 
     if (measure_variadic_data(source, range) < 0) {
         return gather_into_node(node, source, range, error);
     }
-    bow_range below = range_below(source, range);
+    bow_range below = bow_range_below(source, range);
     node->length = range.length;
     BOW_TRY(copy_nulls(node, source, range, error));
     node->buffers[0] =

@@ -38,6 +38,20 @@ static inline bow_status bow_gather_child(bow_builder *builder, const bow_array 
                              error);
 }
 
+/* The bytes or child slots that `range` of an array that is not scattered uses. */
+static inline bow_range bow_range_below(const bow_array *source, bow_range range) {
+    const bow_field *field = source->field;
+    if (field->layout == BOW_LAYOUT_FIXED_LIST) {
+        return (bow_range){range.start * field->type.size, range.length * field->type.size};
+    }
+    if (bow_layout_of(field)->buffers[0] != BOW_BUFFER_OFFSETS) {
+        return range;
+    }
+    int64_t start = bow_int_at(source->buffers[0], field->width, range.start);
+    return (bow_range){
+        start, bow_int_at(source->buffers[0], field->width, range.start + range.length) - start};
+}
+
 /* memcpy, without the call for short values. `from` may be NULL if `size` is 0. */
 static inline void bow_copy_short(char *to, const char *from, size_t size) {
     if (size > 32) {

@@ -1,42 +1,9 @@
-/* Joining arrays: all at once, as a reader gives them, or into batches of a chosen size. */
+/* Joining arrays as a reader gives them: into one, or into batches of a chosen size. */
 #include "array/reader.h"
+#include "builder/concat.h"
 #include "builder/gather.h"
 
 #include <bowstring/table.h>
-
-/* Sizes the buffers that the lengths decide, so that they are allocated once. */
-static bow_status reserve_for_concat(bow_builder *builder, const bow_array *const *arrays,
-                                     int64_t count, bow_error *error) {
-    int64_t length = 0;
-    for (int64_t i = 0; i < count; i++) {
-        if (bow_field_match(builder->field, arrays[i]->field, BOW_MATCH_TYPE, error) != BOW_OK) {
-            bow_error_prefix(error, "array %" PRId64, i);
-            return BOW_INVALID;
-        }
-        BOW_TRY(bow_check_reach(8, length, arrays[i]->length, "slots", error));
-        length += arrays[i]->length;
-    }
-    return bow_builder_make_room_below(builder, length, error);
-}
-
-bow_status bow_array_concat(const bow_array **out, const bow_array *const *arrays, int64_t count,
-                            bow_error *error) {
-    *out = NULL;
-    if (count < 1) {
-        return BOW_FAIL(error, BOW_MISUSE, "there are no arrays to join");
-    }
-    bow_builder *builder = NULL;
-    BOW_TRY(bow_builder_start(&builder, arrays[0]->field, bow_array_allocator(arrays[0]), error));
-    bow_status status = reserve_for_concat(builder, arrays, count, error);
-    for (int64_t i = 0; status == BOW_OK && i < count; i++) {
-        status = bow_gather_range(builder, arrays[i], (bow_range){0, arrays[i]->length}, error);
-    }
-    if (status == BOW_OK) {
-        status = bow_builder_take(out, builder, error);
-    }
-    bow_builder_release(builder);
-    return status;
-}
 
 /* A reader that gives another's rows in arrays of up to `rows`. */
 typedef struct rebatcher {
@@ -148,7 +115,8 @@ static bow_status give_first_joined(const bow_array **out, rebatcher *state, bow
         return bow_array_empty(out, state->source->field, &state->allocator, error);
     }
     const bow_array *first = NULL;
-    BOW_TRY(bow_array_copy(&first, state->next.array, error));
+    BOW_TRY(bow_array_copy_on_threads(&first, state->next.array, state->source->options.threads,
+                                      error));
     drop_source_array(state);
     bow_status status = pull_rows(state, error);
     if (status == BOW_OK && rows_left(state) == 0) {

@@ -2,6 +2,7 @@
  * the slots in use. */
 #include "cdata/import.h"
 
+#include "builder/concat.h"
 #include "cdata/import_node.h"
 #include "validate/validate.h"
 
@@ -106,7 +107,8 @@ static bow_status import_copied(const bow_array **out, const bow_import_plan *pl
                                 const struct ArrowArray *array, bow_error *error) {
     const bow_array *borrowed = NULL;
     BOW_TRY(import_shared(&borrowed, plan, array, NULL, error));
-    bow_status status = bow_array_copy(out, borrowed, error);
+    bow_status status =
+        bow_array_copy_on_threads(out, borrowed, plan->options.common.threads, error);
     bow_array_release(borrowed);
     return status;
 }

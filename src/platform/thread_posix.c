@@ -1,4 +1,4 @@
-/* Threads and pages on POSIX systems. */
+/* Threads on POSIX systems. */
 #ifndef _WIN32
 
 #ifndef _GNU_SOURCE
@@ -10,10 +10,8 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 int bow_os_processor_count(void) {
@@ -61,17 +59,6 @@ void bow_os_run_threads(int count, void (*run)(void *context, int number), void 
     for (int i = 1; i < started; i++) {
         pthread_join(threads[i].handle, NULL);
     }
-}
-
-void bow_os_advise_huge_pages(void *data, size_t size) {
-#ifdef MADV_HUGEPAGE
-    /* Whole pages outwards: a mapping that advice has split in two can no longer be remapped. */
-    size_t lead = (uintptr_t)data % (size_t)sysconf(_SC_PAGESIZE);
-    (void)madvise((char *)data - lead, lead + size, MADV_HUGEPAGE);
-#else
-    (void)data;
-    (void)size;
-#endif
 }
 
 void bow_os_describe_error(char *out, size_t capacity, int code) {

@@ -1,4 +1,4 @@
-/* Threads and pages on Windows. */
+/* Threads on Windows. */
 #include "platform/thread.h"
 
 #ifdef _WIN32
@@ -53,12 +53,6 @@ void bow_os_run_threads(int count, void (*run)(void *context, int number), void 
         WaitForSingleObject(threads[i].handle, INFINITE);
         CloseHandle(threads[i].handle);
     }
-}
-
-/* Large pages take a privilege here, and cannot be asked for once memory is allocated. */
-void bow_os_advise_huge_pages(void *data, size_t size) {
-    (void)data;
-    (void)size;
 }
 
 void bow_os_describe_error(char *out, size_t capacity, int code) {

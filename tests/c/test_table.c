@@ -1,6 +1,8 @@
 /* Wrapped buffers, batches, tables and readers. */
 #include "support/producer.h"
 
+#include "builder/concat.h"
+
 /* A column of `count` int32 values from `first`, in which multiples of 3 are null. */
 static bow_status count_from(const bow_array **out, const char *name, int64_t first, int64_t count,
                              const bow_options *options) {
@@ -100,6 +102,51 @@ static bow_status reshape_batch(const bow_options *options, void *context) {
 }
 
 TEST(batches_share_columns_and_keep_their_metadata) { fail_each_allocation(reshape_batch, NULL); }
+
+static bow_status join_large_batches(const bow_options *options, void *context) {
+    enum { SOURCE, NOTED, COPY, JOINED, N_ARRAYS };
+    const bow_array *arrays[N_ARRAYS] = {NULL};
+    const bow_table *table = NULL;
+    const bow_key_value note = {BOW_STRING("k"), BOW_STRING("v")};
+    bow_import_options import = {.common = *options, .share = true};
+    import.common.threads = 2;
+    struct ArrowSchema schema;
+    struct ArrowArray array;
+    assert_ok(bow_array_export(&schema, &array, context, &test_error));
+    bool is_done =
+        !bow_array_import(&arrays[SOURCE], &schema, &array, &import, &test_error) &&
+        !bow_table_create(&table, arrays[SOURCE]->field,
+                          (const bow_array *[]){arrays[SOURCE], arrays[SOURCE]}, 2, &test_error) &&
+        !bow_table_to_array(&arrays[JOINED], table, &import.common, &test_error) &&
+        !bow_batch_with_metadata(&arrays[NOTED], arrays[JOINED], (bow_metadata){&note, 1},
+                                 &test_error) &&
+        !bow_array_copy_on_threads(&arrays[COPY], arrays[NOTED], 2, &test_error);
+    if (is_done) {
+        int64_t length = arrays[SOURCE]->length;
+        assert_int_equal(arrays[COPY]->length, 2 * length);
+        assert_int_equal(bow_array_common_length(arrays[COPY], length, context, 0, length), length);
+        assert_int_equal(bow_batch_metadata(arrays[COPY]).count, 1);
+        assert_ptr_not_equal(arrays[COPY]->children[0].internal.store,
+                             arrays[COPY]->children[1].internal.store);
+    }
+    bow_table_release(table);
+    for (int i = 0; i < N_ARRAYS; i++) {
+        bow_array_release(arrays[i]);
+    }
+    return is_done ? BOW_OK : test_error.status;
+}
+
+TEST(large_batches_are_joined_a_column_to_a_thread) {
+    const bow_array *columns[2];
+    const bow_batch *batch = NULL;
+    assert_ok(count_from(&columns[0], "a", 0, 300001, NULL));
+    assert_ok(count_from(&columns[1], "b", 1, 300001, NULL));
+    assert_ok(bow_batch_create(&batch, columns, 2, &test_error));
+    fail_each_allocation(join_large_batches, (void *)batch);
+    bow_array_release(batch);
+    bow_array_release(columns[0]);
+    bow_array_release(columns[1]);
+}
 
 TEST(slices_of_slices_hold_no_chain) {
     test_heap heap = {0};
@@ -283,6 +330,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tables_share_rows_and_columns_across_chunks),
         cmocka_unit_test(batches_share_columns_and_keep_their_metadata),
+        cmocka_unit_test(large_batches_are_joined_a_column_to_a_thread),
         cmocka_unit_test(slices_of_slices_hold_no_chain),
         cmocka_unit_test(shapes_that_do_not_fit_are_refused),
         cmocka_unit_test(rows_cannot_overflow),

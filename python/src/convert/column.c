@@ -1,16 +1,25 @@
 #include "column.h"
 
-/* From the C library, since the array may be released on any thread and after Python has gone. */
+#include "allocator.h"
+
+/* Not Python's memory, since the array may be released on any thread and after Python has gone. */
 typedef struct column_memory {
+    size_t size;
     char *data;
+    size_t data_capacity;
     uint64_t buffers[]; /* the validity bitmap, then the values */
 } column_memory;
+
+static void *resize_memory(void *pointer, size_t old_size, size_t new_size) {
+    bow_allocator allocator = package_allocator();
+    return allocator.resize(allocator.context, pointer, old_size, new_size);
+}
 
 static void free_memory(void *context) {
     column_memory *memory = context;
     if (memory) {
-        free(memory->data);
-        free(memory);
+        resize_memory(memory->data, memory->data_capacity, 0);
+        resize_memory(memory, memory->size, 0);
     }
 }
 
@@ -32,11 +41,12 @@ bool column_init_unset(column *self, const bow_field *field, int64_t length) {
     }
     size_t validity_size = ((size_t)length + 63) / 64 * 8;
     self->values_size = values_size(field, (size_t)length);
-    self->memory = malloc(sizeof(column_memory) + validity_size + self->values_size);
+    size_t size = sizeof(column_memory) + validity_size + self->values_size;
+    self->memory = resize_memory(NULL, 0, size);
     if (!self->memory) {
         return out_of_memory();
     }
-    self->memory->data = NULL;
+    *self->memory = (column_memory){.size = size};
     self->validity = (uint8_t *)self->memory->buffers;
     self->values = self->validity + validity_size;
     bow_memory_prepare(self->values, self->values_size);
@@ -58,10 +68,10 @@ void column_discard(column *self) {
 }
 
 static bool resize_data(column *self, size_t capacity) {
-    char *data = realloc(self->data, capacity);
+    char *data = resize_memory(self->data, self->data_capacity, Py_MAX(capacity, 1));
     if (data) {
         self->data = self->memory->data = data;
-        self->data_capacity = capacity;
+        self->data_capacity = self->memory->data_capacity = Py_MAX(capacity, 1);
     }
     return data != NULL;
 }
@@ -116,9 +126,10 @@ const bow_array *column_finish(job *work, column *self, const bow_field *field,
                              .children = children,
                              .loan = {free_memory, self->memory}};
     self->memory = NULL;
+    bow_options options = {.allocator = package_allocator()};
     const bow_array *array;
     bow_error error;
-    if (bow_array_wrap(&array, field, &parts, NULL, &error) != BOW_OK) {
+    if (bow_array_wrap(&array, field, &parts, &options, &error) != BOW_OK) {
         job_fail(work, &error);
     }
     return array;

@@ -1,6 +1,8 @@
 /* The way in for Python values, and the types that are made by way of a plainer one. */
 #include "encode.h"
 
+#include "allocator.h"
+
 const bow_field *make_field(job *work, const bow_field *description) {
     bow_options options = {
         .limits = {.depth = BOW_MAX_DEPTH, .fields = INT32_MAX, .metadata_bytes = INT64_MAX}};
@@ -86,7 +88,8 @@ static const bow_array *encode_repeats(job *work, item_list *items, target goal)
     const bow_array *array = NULL;
     bow_builder *builder;
     bow_error error;
-    if (bow_builder_create(&builder, field, NULL, &error) != BOW_OK ||
+    if (bow_builder_create(&builder, field, &(bow_options){.allocator = package_allocator()},
+                           &error) != BOW_OK ||
         (append_encoded(work, builder, plain) &&
          bow_builder_finish(&array, builder, &error) != BOW_OK)) {
         job_fail(work, &error);
