@@ -56,15 +56,16 @@ TEST(freed_neighbours_serve_a_larger_block) {
     for (int i = 0; i < N_BLOCKS; i++) {
         blocks[i] = resize(pool, NULL, 0, SIZE);
     }
-    resize(pool, blocks[0], SIZE, 0);
-    resize(pool, blocks[2], SIZE, 0);
     resize(pool, blocks[1], SIZE, 0);
+    resize(pool, blocks[3], SIZE, 0);
+    resize(pool, blocks[2], SIZE, 0);
     char *joined = resize(pool, NULL, 0, 3 * SIZE);
-    assert_ptr_equal(joined, blocks[0]);
+    assert_ptr_equal(joined, blocks[1]);
     resize(pool, joined, 3 * SIZE, 0);
+    resize(pool, blocks[0], SIZE, 0);
 
     /* Every other block first, which makes more gaps than the pool can list. */
-    for (int first = 3; first <= 4; first++) {
+    for (int first = 4; first <= 5; first++) {
         for (int i = first; i < N_BLOCKS; i += 2) {
             blocks[i][SIZE - 1] = 1;
             resize(pool, blocks[i], SIZE, 0);
