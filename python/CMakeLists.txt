@@ -9,7 +9,9 @@ target_link_libraries(_core PRIVATE bowstring)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/bowstring)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${package}>)
-foreach(name __init__.py _brief.py _core.pyi _zones.py py.typed temporal.py)
+file(GLOB_RECURSE package_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/bowstring
+     bowstring/*.py bowstring/*.pyi bowstring/py.typed)
+foreach(name ${package_files})
   configure_file(bowstring/${name} ${package}/${name} COPYONLY)
 endforeach()
 

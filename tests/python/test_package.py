@@ -25,7 +25,7 @@ def test_import_loads_nothing_else():
 
 def test_stubs_match_the_module(tmp_path):
     result = subprocess.run(
-        [sys.executable, "-m", "mypy.stubtest", "bowstring"],
+        [sys.executable, "-m", "mypy.stubtest", "bowstring._core"],
         cwd=tmp_path,
         capture_output=True,
         text=True,
