@@ -33,11 +33,12 @@ static const struct option_info {
     [OPTION_METADATA] = {0, "metadata", NULL, "also compare metadata, flags and inner names"},
     [OPTION_JSON] = {0, "json", NULL, "print JSON"},
     [OPTION_THREADS] = {'j', "threads", "N", "the most threads (default: one a processor)"},
+    [OPTION_LIMIT] = {0, "limit", "NAME=VALUE", "change a limit, as in body_bytes=100G"},
     [OPTION_HELP] = {'h', "help", NULL, "show this help"},
 };
 
 static bool takes_option(const command *self, int id) {
-    return ((self->options | TAKES(HELP)) >> id) & 1;
+    return ((self->options | TAKES(LIMIT) | TAKES(HELP)) >> id) & 1;
 }
 
 void command_print_help(const command *self) {
@@ -117,6 +118,56 @@ static void parse_columns(parser *self, char *text) {
     }
 }
 
+static int64_t *find_limit(bow_limits *limits, bow_string name) {
+    const struct {
+        const char *name;
+        int64_t *value;
+    } all[] = {{"depth", &limits->depth},
+               {"fields", &limits->fields},
+               {"metadata_bytes", &limits->metadata_bytes},
+               {"body_bytes", &limits->body_bytes},
+               {"decompressed_bytes", &limits->decompressed_bytes},
+               {"dictionary_bytes", &limits->dictionary_bytes}};
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
+        if (bow_string_equals(name, bow_string_from(all[i].name))) {
+            return all[i].value;
+        }
+    }
+    return NULL;
+}
+
+/* A positive number, times a power of 1,024 if it ends in K, M, G or T; or else 0. */
+static int64_t amount_of(const char *text) {
+    static const char units[] = "KMGT";
+    char *end = NULL;
+    errno = 0;
+    int64_t value = strtoll(text, &end, 10);
+    const char *unit = *end ? strchr(units, *end) : NULL;
+    int shift = unit ? 10 * (int)(unit - units + 1) : 0;
+    bool is_right = errno == 0 && !end[unit != NULL] && value > 0 && value <= INT64_MAX >> shift;
+    return is_right ? value << shift : 0;
+}
+
+static void parse_limit(parser *self, const char *text) {
+    bow_limits *limits = &self->args.read.common.limits;
+    bow_string name = {text, strcspn(text, "=")};
+    int64_t *limit = find_limit(limits, name);
+    if (!limit) {
+        fail_usage(self,
+                   "--limit takes depth, fields, metadata_bytes, body_bytes, decompressed_bytes "
+                   "or dictionary_bytes, not '%.*s'",
+                   (int)name.size, name.data);
+        return;
+    }
+    *limit = text[name.size] ? amount_of(text + name.size + 1) : 0;
+    if (*limit == 0) {
+        fail_usage(self, "--limit takes a positive number, as in %.*s=100 or 2G, not '%s'",
+                   (int)name.size, name.data, text);
+    } else if (limits->depth > BOW_MAX_DEPTH) {
+        fail_usage(self, "--limit takes a depth of at most %d", BOW_MAX_DEPTH);
+    }
+}
+
 static void set_option(parser *self, option_id id, char *text) {
     arguments *args = &self->args;
     switch (id) {
@@ -139,6 +190,7 @@ static void set_option(parser *self, option_id id, char *text) {
     case OPTION_THREADS:
         args->read.common.threads = (int)parse_number(self, id, text, 1, 1024);
         break;
+    case OPTION_LIMIT: parse_limit(self, text); break;
     default: self->wants_help = true;
     }
 }

@@ -25,6 +25,7 @@ typedef enum option_id {
     OPTION_METADATA,
     OPTION_JSON,
     OPTION_THREADS,
+    OPTION_LIMIT,
     OPTION_HELP,
     OPTION_COUNT
 } option_id;

@@ -17,6 +17,10 @@ _bow() {
         head:-f:* | head:--format:* | cat:-f:* | cat:--format:*) words="table jsonl" ;;
         *:-f:* | *:--format:*) words="file stream" ;;
         *:--compression:*) words="none lz4 zstd" ;;
+        *:--limit:*)
+            words="depth= fields= metadata_bytes= body_bytes= decompressed_bytes= dictionary_bytes="
+            compopt -o nospace 2>/dev/null
+            ;;
         *:*:-*)
             words=$("$1" help "$command" 2>/dev/null |
                 sed -n '/^Options:/,$s/^ .\{5\}\(--[a-z-]*\).*/\1/p')

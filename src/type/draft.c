@@ -57,7 +57,7 @@ static bow_status spend_draft_bytes(bow_field_draft *draft, uint64_t count, uint
                                     bow_error *error) {
     if (count > (uint64_t)(draft->limits.metadata_bytes - draft->n_bytes) / size) {
         return BOW_FAIL(error, BOW_LIMIT,
-                        "the schema's names and metadata are over the limit of %" PRId64 " bytes",
+                        "the schema's strings are over the metadata_bytes limit of %" PRId64,
                         draft->limits.metadata_bytes);
     }
     draft->n_bytes += (int64_t)(count * size);
