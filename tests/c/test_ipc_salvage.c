@@ -317,7 +317,7 @@ TEST(no_wiped_range_of_metadata_yields_a_wrong_value) {
         bow_ipc_part part = list_parts(bytes).parts[1 + round % 6];
         uint64_t start = test_random(&seed, (uint64_t)part.metadata_size);
         memset(bytes.data + part.offset + start, round % 5 ? 0xA5 : 0,
-               1 + test_random(&seed, (uint64_t)part.metadata_size - start));
+               1 + (size_t)test_random(&seed, (uint64_t)part.metadata_size - start));
         assert_ok(salvage_with(&saved, bytes, NULL));
         assert_true(saved.rows[0] == '\0' || saved.rows[1] == ' ');
         for (size_t i = 2; i < strlen(saved.rows); i += 2) {
