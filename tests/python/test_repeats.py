@@ -13,8 +13,9 @@ import pytest
 
 import bowstring as bow
 from kit import ipc
+from kit.leaks import repeat_count
 
-REPEATS = 100_000
+REPEATS = repeat_count(100_000)
 
 
 class MallInfo(ctypes.Structure):
@@ -94,6 +95,7 @@ def usage(watched):
     return references, pa.total_allocated_bytes(), sys.getallocatedblocks(), heap_bytes()
 
 
+@pytest.mark.leaks
 @pytest.mark.parametrize("name", JOBS)
 def test_nothing_grows(name):
     job, error = JOBS[name]

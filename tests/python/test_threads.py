@@ -18,6 +18,7 @@ import pytest
 
 import bowstring as bow
 from kit.cdata import CArray, CStream, _capsule_pointer
+from kit.leaks import repeat_count
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes, signals or threads")
 THREADS = 4
@@ -326,6 +327,7 @@ def heap_in_use():
     return usage().used if usage else 0
 
 
+@pytest.mark.leaks
 @pytest.mark.parametrize("name", CALLS)
 def test_repeating_a_call_leaks_nothing(name):
     call = CALLS[name]
@@ -342,7 +344,7 @@ def test_repeating_a_call_leaks_nothing(name):
         watched = [FRAME, DATA, BROKEN, WIDER, NARROW, bow.DataFrame, bow.Reader, bow.Writer]
         return [sys.getrefcount(item) for item in watched], sys.getallocatedblocks(), heap_in_use()
 
-    repeats = 100_000 if name in {"import", "export", "failing read"} else 10_000
+    repeats = repeat_count(100_000 if name in {"import", "export", "failing read"} else 10_000)
     references, blocks, heap = repeat(1000)
     references_after, blocks_after, heap_after = repeat(repeats)
     assert references_after == references

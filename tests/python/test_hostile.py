@@ -1,0 +1,51 @@
+"""Small inputs that claim to be huge are refused or handled in a second of CPU time and 1 GiB."""
+
+import subprocess
+import sys
+
+import pytest
+
+from kit import hostile, use_input
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
+
+COMMANDS = [
+    "schema in",
+    "info in",
+    "head in",
+    "validate in",
+    "validate --strict -",
+    "dump in",
+    "convert in -o out",
+    "diff in -",
+    "repair in -o out",
+]
+
+
+@pytest.fixture(params=hostile.INPUTS)
+def verdict(request, tmp_path):
+    """Puts the input in the test's folder, and names the exception that reading it raises."""
+    make, verdict = hostile.INPUTS[request.param]
+    assert (tmp_path / "in").write_bytes(make()) < 5 * hostile.MIB
+    return verdict
+
+
+def test_python(verdict, tmp_path):
+    words = [sys.executable, use_input.__file__, tmp_path / "in"]
+    result = subprocess.run(words, capture_output=True, text=True, timeout=120)
+    assert (result.returncode, result.stdout) == (0, verdict or ""), result.stderr
+
+
+def test_command(verdict, tmp_path, bow_command):
+    options = {"capture_output": True, "cwd": tmp_path, "preexec_fn": use_input.confine}
+    data = (tmp_path / "in").read_bytes()
+    results = {
+        line: subprocess.run([bow_command, *line.split()], input=data, timeout=120, **options)
+        for line in COMMANDS
+    }
+    # A process that meets a limit ends with a signal.
+    assert not [line for line, result in results.items() if result.returncode not in (0, 1, 2)]
+    assert results["validate in"].returncode == {None: 0, "MemoryError": 2}.get(verdict, 1)
+    if not verdict:
+        for line in ("schema in", "info in", "head in", "dump in", "diff in -"):
+            assert results[line].returncode == 0, results[line].stderr
