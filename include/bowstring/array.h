@@ -143,7 +143,8 @@ BOW_API bow_status bow_array_decode(const bow_array **out, const bow_array *arra
 
 /* Whether bow_array_convert goes from one type to the other. It changes how values are stored,
  * never the values: among the layouts of text, of binary and of lists, from dictionaries and runs
- * to their values, and to wider integers, floats and decimals, at any depth. */
+ * to their values, and to wider integers, floats and decimals, at any depth. Both must have the
+ * same extension types. */
 BOW_API bool bow_field_converts(const bow_field *from, const bow_field *to);
 
 /* The same values as `field` stores them, sharing what need not change. It is BOW_UNSUPPORTED

@@ -46,14 +46,13 @@ static bool level_converts(const bow_field *from, const bow_field *to) {
 
 static bool tree_converts(const bow_field *from, const bow_field *to, bool is_map_entry) {
     bool is_decoded = bow_field_is_encoded(from) && from->layout != to->layout;
-    /* An extension type is defined on one storage type. */
-    if (bow_field_extension_name(from).data || (!is_decoded && bow_field_extension_name(to).data)) {
-        return bow_field_match(to, from, BOW_MATCH_TYPE, NULL) == BOW_OK;
-    }
+    /* An extension type is never gained or lost, and decoding would lose one on the encoding. */
     if (is_decoded) {
-        return tree_converts(bow_encoded_field(from), to, false);
+        return !bow_field_extension_name(from).data &&
+               tree_converts(bow_encoded_field(from), to, false);
     }
-    if (!level_converts(from, to) || from->n_children != to->n_children) {
+    if (bow_extension_match(to, from, NULL) != BOW_OK || !level_converts(from, to) ||
+        from->n_children != to->n_children) {
         return false;
     }
     bow_type_id id = from->type.id;

@@ -33,8 +33,8 @@ static bow_status match_count(const char *what, int64_t expected, int64_t actual
                           what, actual);
 }
 
-static bow_status match_extension(const bow_field *expected, const bow_field *actual,
-                                  bow_error *error) {
+bow_status bow_extension_match(const bow_field *expected, const bow_field *actual,
+                               bow_error *error) {
     static const char parameters[] = "ARROW:extension:metadata";
     bow_string name = bow_field_extension_name(expected);
     BOW_TRY(match_text("extension type", name, bow_field_extension_name(actual), error));
@@ -67,7 +67,7 @@ static bow_status match_tree(const bow_field *expected, const bow_field *actual,
         return fail_on_types(&expected->type, &actual->type, error);
     }
     if (expected->metadata.count > 0 || actual->metadata.count > 0) {
-        BOW_TRY(match_extension(expected, actual, error));
+        BOW_TRY(bow_extension_match(expected, actual, error));
     }
     if (level >= BOW_MATCH_ALL) {
         BOW_TRY(match_annotations(expected, actual, error));

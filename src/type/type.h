@@ -26,4 +26,8 @@ bool bow_type_equals(const bow_type *a, const bow_type *b);
 /* Writes one level of a type for a message, such as "timestamp[us, tz=UTC]", and returns `out`. */
 const char *bow_type_describe(char *out, size_t capacity, const bow_type *type);
 
+/* Compares the extension types of two fields, if any, and not their storage. */
+bow_status bow_extension_match(const bow_field *expected, const bow_field *actual,
+                               bow_error *error);
+
 #endif

@@ -41,6 +41,7 @@ static const char *const conversions[][2] = {
     {"run_end_encoded<int16, int8>", "run_end_encoded<int32, int16>"},
     {"run_end_encoded<int32, dictionary<values=bool, indices=int8>>", "bool"},
     {"extension<arrow.uuid>", "extension<arrow.uuid>"},
+    {"extension<arrow.json, string>", "extension<arrow.json, string_view>"},
 };
 
 TEST(values_survive_each_conversion) {
@@ -106,6 +107,8 @@ TEST(what_could_lose_anything_is_refused) {
         {"dictionary<values=int8, indices=int8>", "dictionary<values=int8, indices=int8, ordered>"},
         {"extension<arrow.uuid>", "binary"},
         {"string", "extension<arrow.json>"},
+        {"extension<example.a, string>", "extension<example.b, string_view>"},
+        {"extension<example.a, dictionary<values=string, indices=int8>>", "string"},
     };
     for (size_t i = 0; i < BOW_COUNT_OF(pairs); i++) {
         const bow_array *array = built(builder_of(pairs[i][0]));

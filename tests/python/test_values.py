@@ -234,6 +234,23 @@ def test_extensions():
     assert bow.Series("x", ["{}"], pa.json_()).to_list() == ["{}"]
 
 
+@pytest.mark.parametrize(
+    ("storage", "value"),
+    [
+        ("string_view", "longer than twelve bytes"),
+        ("binary_view", b"a"),
+        ("list_view<int8>", [1]),
+        ("large_list_view<extension<example.inner, string_view>>", ["a"]),
+        ("dictionary<values=string_view, indices=int8>", "a"),
+        ("run_end_encoded<run_ends: int16, values: string_view>", "a"),
+    ],
+)
+def test_extensions_over_layouts_that_are_made_from_others(storage, value):
+    kind = bow.DataType(f"extension<example.outer, {storage}>")
+    column = bow.Series("x", [value, None], kind)
+    assert (column.type, column.to_list()) == (kind, [value, None])
+
+
 def test_decimals_ignore_the_context():
     values = [Decimal("123456789.123456789"), Decimal("1E-9")]
     with decimal.localcontext(prec=2, capitals=0):

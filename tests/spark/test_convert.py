@@ -50,6 +50,12 @@ CONVERTED = [
     ("run_end_encoded<run_ends: int32, values: large_list<string_view>>", [TEXT], "array<string>"),
     ("extension<arrow.bool8, int8>", True, "boolean"),
     ("extension<arrow.uuid, fixed_size_binary[16]>", uuid.UUID(int=1), "binary", bytes(15) + b"\1"),
+    ("extension<arrow.json, string_view>", "{}", "string"),
+    (
+        "map<dictionary<values=string, indices=int8>, list_view<int8>>",
+        [("k", [1])],
+        "map<string,array<tinyint>>",
+    ),
     ("extension<example.unknown, uint8>", 255, "smallint"),
 ]
 
