@@ -17,6 +17,12 @@ static const bow_table *column_from_item(module_state *state, PyObject *item, bo
                    ? NULL
                    : column_from_object(state, name, PyTuple_GET_ITEM(item, 1), NULL);
     }
+    if (PyDict_Check(item)) {
+        PyErr_SetString(
+            PyExc_TypeError,
+            "DataFrame() takes columns; for a list of dicts, use DataFrame.from_rows()");
+        return NULL;
+    }
     if (!Py_IS_TYPE(item, state->series_type)) {
         refuse_type("each column in a list", "a Series", item);
         return NULL;
@@ -143,6 +149,10 @@ static PyObject *frame_from_rows(PyObject *type, PyObject *const *args, Py_ssize
 static PyObject *frame_subscript(PyObject *self, PyObject *key) {
     if (PySlice_Check(key)) {
         return table_object_select_rows(self, key);
+    }
+    if (PyList_Check(key)) {
+        PyErr_SetString(PyExc_TypeError, "df[...] takes one column; for several, use df.select()");
+        return NULL;
     }
     int64_t index = 0;
     if (parse_child(&index, table_of(self)->field, key) < 0) {

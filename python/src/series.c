@@ -93,6 +93,24 @@ static PyObject *series_to_numpy(PyObject *self, PyObject *Py_UNUSED(unused)) {
     return column_to_numpy(state_of(self), table_of(self));
 }
 
+static PyObject *series_as_array(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
+                                 PyObject *kwnames) {
+    static const signature expected = {"__array__", 0, 2, {"dtype", "copy"}};
+    PyObject *given[2] = {0};
+    if (parse_arguments(given, &expected, args, nargs, kwnames) < 0) {
+        return NULL;
+    }
+    PyObject *module = PyImport_ImportModule("bowstring._numpy");
+    if (!module) {
+        return NULL;
+    }
+    PyObject *array =
+        PyObject_CallMethod(module, "as_array", "OOO", self, given[0] ? given[0] : Py_None,
+                            given[1] ? given[1] : Py_None);
+    Py_DECREF(module);
+    return array;
+}
+
 static PyObject *series_export_array(PyObject *self, PyObject *const *args, Py_ssize_t nargs,
                                      PyObject *kwnames) {
     const bow_table *table = table_as_requested(self, args, nargs, kwnames);
@@ -151,6 +169,9 @@ static PyMethodDef series_methods[] = {
      "to_list($self, /)\n--\n\nThe values as Python objects, with None for nulls."},
     {"to_numpy", series_to_numpy, METH_NOARGS,
      "to_numpy($self, /)\n--\n\nThe values as a NumPy array, sharing memory where it can."},
+    KEYWORD_METHOD("__array__", series_as_array, 0,
+                   "__array__($self, /, dtype=None, copy=None)\n--\n\n"
+                   "As to_numpy, but with None in an array of objects where that has a mask."),
     KEYWORD_METHOD("__arrow_c_array__", series_export_array, 0,
                    "__arrow_c_array__($self, /, requested_schema=None)\n--\n\n"
                    "Exports one array as an \"arrow_schema\" and an \"arrow_array\" capsule."),

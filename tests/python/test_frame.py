@@ -138,6 +138,8 @@ def test_rows_round_trip(frame):
     [
         (lambda f: bow.DataFrame({"a": [1], "b": [1, 2]}), ValueError, "'b'"),
         (lambda f: bow.DataFrame([[1]]), TypeError, "Series"),
+        (lambda f: bow.DataFrame(f.to_rows()), TypeError, "from_rows"),
+        (lambda f: f[["n"]], TypeError, "select"),
         (lambda f: bow.DataFrame({1: [1]}), TypeError, "name"),
         (lambda f: bow.DataFrame(pa.table(f)), TypeError, "from_arrow"),
         (lambda f: bow.Series("a"), TypeError, "missing required argument 'values'"),

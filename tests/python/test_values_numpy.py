@@ -248,3 +248,28 @@ def test_to_numpy_gives_objects_for_the_rest(values, kind):
 def test_to_numpy_never_turns_a_value_into_nat():
     with pytest.raises(bow.InvalidError, match=r"column 'x', row 1: .*NaT"):
         bow.Series.timestamp("x", [0, -(2**63)]).to_numpy()
+
+
+def test_numpy_takes_a_series_without_making_objects():
+    series = bow.Series("x", [1, 2], "float32")
+    shared = np.asarray(series, copy=False)
+    assert shared.dtype == np.float32
+    assert np.shares_memory(shared, series.to_numpy())
+    assert np.array(series).flags.writeable
+    assert np.asarray(series, "i1").tolist() == [1, 2]
+    assert np.mean(series) == 1.5
+
+
+@pytest.mark.parametrize(
+    ("values", "kind"), [([2**62 + 1, None], "int64"), ([[1, None]], "fixed_size_list<int8>[2]")]
+)
+def test_numpy_is_shown_the_nulls_of_a_series(values, kind):
+    assert np.asarray(bow.Series("x", values, kind)).tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("values", "dtype"), [([1, None], None), ([True], None), (["a"], None), ([1], "f4")]
+)
+def test_numpy_is_told_when_a_series_needs_a_copy(values, dtype):
+    with pytest.raises(ValueError, match="without a copy"):
+        np.asarray(bow.Series("x", values), dtype, copy=False)
