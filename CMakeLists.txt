@@ -8,7 +8,7 @@ option(BOWSTRING_CLI "Build the bow command" ${PROJECT_IS_TOP_LEVEL})
 option(BOWSTRING_PYTHON "Build the Python extension" OFF)
 option(BOWSTRING_TESTS "Build the C tests and examples; needs cmocka" OFF)
 option(BOWSTRING_BENCH "Build the C benchmarks" OFF)
-option(BOWSTRING_FUZZ "Build the fuzz targets; needs Clang" OFF)
+option(BOWSTRING_FUZZ "Build the fuzz targets; linking them needs Clang" OFF)
 option(BOWSTRING_WERROR "Make warnings errors" OFF)
 set(BOWSTRING_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
