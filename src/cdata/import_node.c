@@ -112,10 +112,19 @@ static bow_status import_view_data(bow_array *node, const void *const *buffers, 
     return BOW_OK;
 }
 
-/* Nothing says how long the data is but the last offset in use. */
-static bow_status import_binary_data(bow_array *node, const void *data, bow_error *error) {
-    node->data_size = bow_max(bow_int_at(node->buffers[0], node->field->width, node->length), 0);
-    return accept_buffer(&node->buffers[1], data, node->data_size, error);
+/* Nothing says how long the data is but the producer's last offset. A parent may use only some of
+ * the slots, whose offsets must then still lie within that. */
+static bow_status import_binary_data(bow_array *node, const struct ArrowArray *array,
+                                     bow_error *error) {
+    int32_t width = node->field->width;
+    union {
+        int32_t narrow;
+        int64_t wide;
+    } last = {0};
+    memcpy(&last, (const char *)array->buffers[1] + (array->offset + array->length) * width, width);
+    int64_t used = bow_int_at(node->buffers[0], width, node->length);
+    node->data_size = bow_max(bow_min(used, bow_int_at(&last, width, 0)), 0);
+    return accept_buffer(&node->buffers[1], array->buffers[2], node->data_size, error);
 }
 
 bow_status bow_import_buffers(bow_range *children, bow_array *node, const struct ArrowArray *array,
@@ -140,7 +149,7 @@ bow_status bow_import_buffers(bow_range *children, bow_array *node, const struct
         node->null_count = applies ? array->null_count : -1;
     }
     switch (field->layout) {
-    case BOW_LAYOUT_BINARY: return import_binary_data(node, array->buffers[2], error);
+    case BOW_LAYOUT_BINARY: return import_binary_data(node, array, error);
     case BOW_LAYOUT_VIEW:
         return import_view_data(node, array->buffers + 2, array->n_buffers - 3, error);
     default: return BOW_OK;

@@ -295,6 +295,14 @@ TEST(children_that_do_not_fit_are_refused) {
                C_ARRAY(.length = 3, C_CHILDREN(INT32S(2), INT32S(5))), "run ends");
 }
 
+TEST(a_childs_last_offset_bounds_its_data_even_past_the_slots_in_use) {
+    is_invalid(
+        C_SCHEMA(.format = "+s", C_FIELDS(C_SCHEMA(.format = "u", .name = "a"))),
+        C_ARRAY(.length = 1, C_BUFFERS(NULL),
+                C_CHILDREN(C_ARRAY(.length = 2, C_BUFFERS(NULL, VALUES(int32_t, 0, 99, 2), "ok")))),
+        "the last offset, 99, is past the 2 ");
+}
+
 TEST(a_schema_that_misstates_itself_is_refused) {
     const struct ArrowArray *any = INT32S(1);
     is_invalid(C_SCHEMA(.name = "x"), any, "format string is NULL");
@@ -348,6 +356,7 @@ int main(void) {
         cmocka_unit_test(a_copy_keeps_nothing_of_the_producer),
         cmocka_unit_test(an_array_that_misstates_itself_is_refused),
         cmocka_unit_test(children_that_do_not_fit_are_refused),
+        cmocka_unit_test(a_childs_last_offset_bounds_its_data_even_past_the_slots_in_use),
         cmocka_unit_test(a_schema_that_misstates_itself_is_refused),
         cmocka_unit_test(cycles_and_shared_branches_meet_a_limit),
     };
