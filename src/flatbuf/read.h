@@ -13,7 +13,8 @@
 typedef struct bow_flat {
     const uint8_t *data;
     int64_t size;
-    int64_t origin; /* of `data` in the input, for errors */
+    int64_t origin;         /* of `data` in the input, for errors */
+    int64_t alignment_bits; /* those of a position that may have to be zero: none, or all */
     const char *fault;
     int64_t fault_position;
 } bow_flat;
@@ -35,6 +36,11 @@ static inline bow_flat bow_flat_over(const void *data, int64_t size, int64_t ori
     return (bow_flat){.data = data, .size = size, .origin = origin};
 }
 
+/* Makes it a fault for a value not to be aligned within the FlatBuffer. */
+static inline void bow_flat_require_alignment(bow_flat *flat, bool is_required) {
+    flat->alignment_bits = is_required ? -1 : 0;
+}
+
 BOW_COLD void bow_flat_fault(bow_flat *flat, int64_t position, const char *fault);
 BOW_COLD void bow_flat_describe_fault(const bow_flat *flat, bow_error *error);
 
@@ -48,6 +54,12 @@ static inline bow_status bow_flat_check(const bow_flat *flat, bow_status status,
     return status;
 }
 
+static inline void bow_flat_check_alignment(bow_flat *flat, int64_t position, int64_t size) {
+    if (BOW_UNLIKELY(position & (size - 1) & flat->alignment_bits)) {
+        bow_flat_fault(flat, position, "a value is not aligned");
+    }
+}
+
 /* Where the offset at `position` leads, with at least four bytes there; 0 on a fault. */
 static inline int64_t bow_flat_follow(bow_flat *flat, int64_t position) {
     int64_t target = position + bow_load_le32(flat->data + position);
@@ -55,6 +67,7 @@ static inline int64_t bow_flat_follow(bow_flat *flat, int64_t position) {
         bow_flat_fault(flat, position, "an offset is out of bounds");
         return 0;
     }
+    bow_flat_check_alignment(flat, target, 4);
     return target;
 }
 
@@ -65,6 +78,7 @@ static inline bow_flat_table bow_flat_table_via(bow_flat *flat, int64_t position
     if (BOW_LIKELY(table && vtable >= 0 && vtable <= flat->size - 4)) {
         int size = bow_load_le16(flat->data + vtable);
         if (BOW_LIKELY(size >= 4 && size % 2 == 0 && size <= flat->size - vtable)) {
+            bow_flat_check_alignment(flat, vtable, 2);
             return (bow_flat_table){flat, table, flat->data + vtable + 4, size / 2 - 2};
         }
     }
@@ -90,6 +104,7 @@ static inline int64_t bow_flat_locate(const bow_flat_table *table, int slot, int
         bow_flat_fault(table->flat, table->position, "a table's field is out of bounds");
         return 0;
     }
+    bow_flat_check_alignment(table->flat, table->position + offset, size);
     return table->position + offset;
 }
 

@@ -1,4 +1,4 @@
-/* Linking a block's nodes to the places of their buffers. No buffer's contents are read here. */
+/* Linking a block's nodes to the places of their buffers. */
 #include "ipc/decode_batch.h"
 
 /* A compressed buffer may be longer than its rows need, as when a writer does not trim a slice. A
@@ -214,6 +214,23 @@ static bow_status link_block(bow_ipc_batch_job *job, bow_error *error) {
     return BOW_OK;
 }
 
+/* The one offset of an empty array means nothing, and the validator would quietly replace it. */
+static bow_status check_empty_offsets(const bow_array *node, bow_error *error) {
+    const bow_field *field = node->field;
+    if (node->length == 0 && bow_layout_of(field)->buffers[0] == BOW_BUFFER_OFFSETS &&
+        bow_int_at(node->buffers[0], field->width, 0) < 0) {
+        return BOW_FAIL(error, BOW_INVALID, "the one offset of an empty array is negative");
+    }
+    for (int64_t i = 0; i < field->n_children; i++) {
+        bow_status status = check_empty_offsets(&node->children[i], error);
+        if (status != BOW_OK) {
+            bow_error_in_column(error, field->children[i].name, i);
+            return status;
+        }
+    }
+    return BOW_OK;
+}
+
 bow_status bow_ipc_decode_batch(bow_ipc_batch_job *job, bow_error *error) {
     const bow_ipc_message *message = job->message;
     BOW_TRY(bow_ipc_plan_check(job->plan, message, error));
@@ -224,5 +241,8 @@ bow_status bow_ipc_decode_batch(bow_ipc_batch_job *job, bow_error *error) {
         BOW_TRY(bow_ipc_keep_metadata(&job->block->metadata, &message->metadata, &job->block->arena,
                                       &budget, error));
     }
-    return bow_ipc_fill_pieces(job, error);
+    BOW_TRY(bow_ipc_fill_pieces(job, error));
+    return job->options->validation == BOW_VALIDATE_STRICT
+               ? check_empty_offsets(job->block->nodes, error)
+               : BOW_OK;
 }

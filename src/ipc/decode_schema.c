@@ -166,8 +166,11 @@ bow_status bow_ipc_stored_schema_decode(bow_ipc_stored_schema *out, const bow_fl
         /* A field that is listed only once takes an offset in that list, at the least. */
         .field_budget = table->flat->size / 4,
     };
-    bow_status status =
-        bow_flat_check(table->flat, draft_stored_schema(out, &decoder, table, error), error);
+    /* A skipped column's fault is forgiven, and must then leave no trace in `error`. */
+    bow_error failure;
+    bow_status status = draft_stored_schema(out, &decoder, table, &failure);
+    status = bow_flat_check(table->flat,
+                            status == BOW_OK ? BOW_OK : bow_error_repeat(error, &failure), error);
     if (status == BOW_OK) {
         status = bow_draft_seal(&out->schema, &decoder.draft,
                                 options->common.validation == BOW_VALIDATE_STRICT, error);

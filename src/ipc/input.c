@@ -245,6 +245,7 @@ bow_status bow_ipc_input_footer(bow_ipc_stored_footer *out, bow_ipc_input *input
     const char *data = NULL;
     BOW_TRY(bow_ipc_input_metadata(&data, input, range, "the footer", error));
     out->flat = bow_flat_over(data, range.length, range.start);
+    bow_flat_require_alignment(&out->flat, input->options->validation == BOW_VALIDATE_STRICT);
     return bow_ipc_at_byte(bow_flat_check(&out->flat, parse_footer(out, error), error), range.start,
                            error);
 }

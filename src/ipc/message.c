@@ -109,7 +109,8 @@ static bow_status parse_batch_header(bow_ipc_message *message, const bow_flat_ta
     message->variadic_counts = bow_flat_get_vector(batch, BOW_FB_BATCH_VARIADIC_COUNTS, 8);
 
     bow_flat_table compression = bow_flat_get_table(batch, BOW_FB_BATCH_COMPRESSION);
-    if (!compression.position) {
+    message->has_compression_table = compression.position != 0;
+    if (!message->has_compression_table) {
         return message->version == 4 ? parse_experimental_codec(message, error) : BOW_OK;
     }
     int codec = bow_flat_get_byte(&compression, BOW_FB_COMPRESSION_CODEC);
@@ -171,6 +172,19 @@ static bow_status parse_message_table(bow_ipc_message *message, bow_error *error
                                 error);
 }
 
+static bow_status check_message_strictly(const bow_ipc_message *message, bow_error *error) {
+    const bow_ipc_extent *extent = &message->extent;
+    if (message->prefix_size > 0 &&
+        (extent->metadata_size | extent->body_size) % BOW_IPC_ALIGNMENT != 0) {
+        return BOW_FAIL(error, BOW_INVALID, "a message is not padded to a multiple of 8 bytes");
+    }
+    /* Arrow C++ takes the body of such a message for plain values. */
+    if (message->version == 4 && message->has_compression_table) {
+        return BOW_FAIL(error, BOW_INVALID, "a V4 message has the compression that came with V5");
+    }
+    return BOW_OK;
+}
+
 bow_status bow_ipc_message_parse(bow_ipc_message *message, const void *metadata,
                                  const bow_options *options, bow_error *error) {
     const bow_ipc_extent *extent = &message->extent;
@@ -179,11 +193,9 @@ bow_status bow_ipc_message_parse(bow_ipc_message *message, const void *metadata,
     message->length = message->dictionary_id = 0;
     message->nodes = message->buffers = message->variadic_counts = (bow_flat_vector){0};
     message->codec = BOW_CODEC_NONE;
-    message->is_delta = false;
+    message->is_delta = message->has_compression_table = false;
+    bool is_strict = options->validation == BOW_VALIDATE_STRICT;
+    bow_flat_require_alignment(&message->flat, is_strict);
     BOW_TRY(bow_flat_check(&message->flat, parse_message_table(message, error), error));
-    if (options->validation == BOW_VALIDATE_STRICT && message->prefix_size > 0 &&
-        (extent->metadata_size | extent->body_size) % BOW_IPC_ALIGNMENT != 0) {
-        return BOW_FAIL(error, BOW_INVALID, "a message is not padded to a multiple of 8 bytes");
-    }
-    return BOW_OK;
+    return is_strict ? check_message_strictly(message, error) : BOW_OK;
 }

@@ -25,6 +25,7 @@ typedef struct bow_ipc_message {
     bow_flat_vector buffers;
     bow_flat_vector variadic_counts;
     bow_codec codec;
+    bool has_compression_table; /* otherwise only custom metadata can name a codec */
     int64_t dictionary_id;
     bool is_delta;
 } bow_ipc_message;

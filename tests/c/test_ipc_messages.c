@@ -212,6 +212,22 @@ TEST(selection_skips_the_other_columns_types_and_faults) {
 #define assert_batch_refused(status, words, ...)                                                   \
     assert_refused(status, words, NULL, INTS, MADE_BATCH(__VA_ARGS__))
 
+TEST(a_skipped_columns_type_does_not_stop_the_push_decoder) {
+    bow_buffer bytes = MADE_STREAM(
+        MADE_SCHEMA(MADE_FIELDS({"wide", MADE_INT(128)}, {"n", MADE_INT(16)})), MADE_END);
+    bow_ipc_decoder *decoder = NULL;
+    assert_ok(bow_ipc_decoder_create(&decoder, COLUMNS(B("n")), &test_error));
+    for (size_t i = 0; i < bytes.size; i++) {
+        const bow_batch *batch = NULL;
+        assert_ok(
+            bow_ipc_decoder_push(&batch, decoder, &(bow_string){bytes.data + i, 1}, &test_error));
+    }
+    assert_ok(bow_ipc_decoder_finish(decoder, &test_error));
+    assert_int_equal(bow_ipc_decoder_schema(decoder)->n_children, 1);
+    bow_ipc_decoder_release(decoder);
+    bow_buffer_release(&bytes);
+}
+
 TEST(counts_and_sizes_must_fit_the_schema) {
     assert_batch_refused(BOW_INVALID, "0 field nodes", .length = 2, ONE_TWO);
     assert_batch_refused(BOW_INVALID, "2 field nodes", MADE_NODES({0, 0}, {0, 0}), ONE_TWO);
@@ -273,6 +289,39 @@ TEST(quirks_are_tolerated_unless_strict) {
                                           MADE_RANGES({0, 0}, {0, 4}, {0, 0}, {0, 4}));
     assert_rows("256,256 512,512 ", NULL, pair, overlapping);
     assert_refused(BOW_INVALID, "earlier buffer", STRICT, pair, overlapping);
+}
+
+TEST(what_arrow_cpp_refuses_or_misreads_is_not_strictly_valid) {
+    made_message text = MADE_SCHEMA(MADE_FIELDS({"x", .tag = BOW_FB_TYPE_UTF8}));
+    made_message empty =
+        MADE_BATCH(MADE_NODES({0, 0}), MADE_BUFFERS(MADE_NONE, B("\xFF\xFF\xFF\xFF"), MADE_NONE));
+    assert_rows("", NULL, text, empty);
+    assert_refused(BOW_INVALID, "offset of an empty array is negative", STRICT, text, empty);
+
+    made_message early =
+        MADE_BATCH(TWO_ROWS, .version = 4, .codec = BOW_CODEC_LZ4,
+                   MADE_BUFFERS(MADE_NONE, B("\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\1\0\2\0")));
+    assert_rows("1 2 ", NULL, INTS, early);
+    assert_refused(BOW_INVALID, "came with V5", STRICT, INTS, early);
+}
+
+/* A schema whose FlatBuffer has been moved on by `shift` bytes, all but its first offset. */
+static bow_buffer shifted_schema(size_t shift) {
+    bow_buffer bytes = MADE_STREAM(INTS);
+    size_t size = bytes.size;
+    assert_ok(bow_buffer_append(&bytes, "\0\0\0\0\0\0\0\0\xFF\xFF\xFF\xFF\0\0\0", 16, NULL));
+    memmove(bytes.data + 12 + shift, bytes.data + 12, size - 12);
+    bow_store_le32(bytes.data + 4, bow_load_le32(bytes.data + 4) + 8);
+    bow_store_le32(bytes.data + 8, bow_load_le32(bytes.data + 8) + (uint32_t)shift);
+    return bytes;
+}
+
+TEST(misaligned_metadata_is_not_strictly_valid) {
+    assert_ok(read_made(shifted_schema(8), STRICT));
+    for (size_t shift = 1; shift < 4; shift++) {
+        assert_ok(read_made(shifted_schema(shift), NULL));
+        assert_fails(read_made(shifted_schema(shift), STRICT), BOW_INVALID, "is not aligned");
+    }
 }
 
 TEST(unions_and_runs_have_a_bitmap_only_in_v4) {
@@ -526,9 +575,12 @@ int main(void) {
         cmocka_unit_test(a_lone_message_must_be_a_whole_schema),
         cmocka_unit_test(types_outside_the_format_are_refused),
         cmocka_unit_test(selection_skips_the_other_columns_types_and_faults),
+        cmocka_unit_test(a_skipped_columns_type_does_not_stop_the_push_decoder),
         cmocka_unit_test(counts_and_sizes_must_fit_the_schema),
         cmocka_unit_test(an_error_gives_the_batch_column_row_and_byte),
         cmocka_unit_test(quirks_are_tolerated_unless_strict),
+        cmocka_unit_test(what_arrow_cpp_refuses_or_misreads_is_not_strictly_valid),
+        cmocka_unit_test(misaligned_metadata_is_not_strictly_valid),
         cmocka_unit_test(unions_and_runs_have_a_bitmap_only_in_v4),
         cmocka_unit_test(big_endian_views_and_runs_are_swapped),
         cmocka_unit_test(each_number_is_swapped_whole_and_bytes_are_not),
