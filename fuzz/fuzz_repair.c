@@ -28,13 +28,16 @@ static void check_loss(void *context, const bow_ipc_loss *loss) {
     require(is_printable(bow_string_from(loss->cause->message), false));
 }
 
-/* The batches of a stream that come before its first fault are intact, and so must be saved. */
+/* The batches of a stream that come before its first fault must be saved. The last of them need not
+ * be: with no message after it, its body may be taken for one that has bytes missing. */
 static void require_intact_batches(const ipc_case *test, const bow_table *saved) {
     if (test->bytes.size == 0 || test->bytes.data[0] == 'A') {
         return;
     }
-    const bow_table *intact = ipc_case_read(test, SOURCE_SHARED, &test->options).table;
-    for (int64_t i = 0; intact && i < intact->n_chunks; i++) {
+    bow_ipc_read_options options = {.common = test->options.common, .whole_input = true};
+    outcome read = ipc_case_read(test, SOURCE_SHARED, &options);
+    const bow_table *intact = read.table;
+    for (int64_t i = 0; intact && i < intact->n_chunks - (read.status != BOW_OK); i++) {
         require(saved && i < saved->n_chunks);
         require_same_arrays(saved->chunks[i], intact->chunks[i]);
     }
