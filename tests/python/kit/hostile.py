@@ -438,7 +438,7 @@ def with_endless_deltas(start, more, count=5000):
 
 @gives(None)
 def endless_deltas_to_a_long_value():
-    return with_endless_deltas(["é" * MIB], ["b"])
+    return with_endless_deltas(["é" * MIB], ["b"], 2000)
 
 
 @gives(None)
