@@ -12,9 +12,11 @@ enum {
     COMPARED_BLOCK = 4096
 };
 
-/* Slots, or with no array addresses, from `start` to `end` equal those that lie `shift` further. */
+/* Slots, or with no arrays addresses, from `start` to `end` equal those that lie `shift` further.
+ */
 typedef struct equal_range {
-    const bow_array *array;
+    const bow_array *a;
+    const bow_array *b; /* columns can share a dictionary on one side only */
     uint64_t shift;
     uint64_t start;
     uint64_t end;
@@ -36,7 +38,7 @@ static bow_slot slot_after(bow_slot slot, int64_t count) {
 static equal_range *recall_range(comparison *state, const equal_range *range) {
     for (uint64_t i = 0; i < state->n_remembered && i < N_REMEMBERED; i++) {
         equal_range *known = &state->remembered[i];
-        if (known->array == range->array && known->shift == range->shift &&
+        if (known->a == range->a && known->b == range->b && known->shift == range->shift &&
             known->start <= range->end && range->start <= known->end) {
             return known;
         }
@@ -88,7 +90,7 @@ static bool shared_bytes_are_equal(comparison *state, bow_string a, bow_string b
         return bow_string_equals(a, b);
     }
     uint64_t start = (uintptr_t)a.data;
-    equal_range range = {NULL, (uintptr_t)b.data - start, start, start + a.size};
+    equal_range range = {NULL, NULL, (uintptr_t)b.data - start, start, start + a.size};
     uint64_t work_before = state->work;
     bow_range parts[2];
     find_unknown_parts(parts, state, &range);
@@ -104,7 +106,7 @@ static bool shared_bytes_are_equal(comparison *state, bow_string a, bow_string b
 
 /* For slots that other slots may lead to as well. */
 static bool shared_slots_are_equal(comparison *state, bow_slot a, bow_slot b, int64_t length) {
-    equal_range range = {a.array, (uint64_t)(b.index - a.index), (uint64_t)a.index,
+    equal_range range = {a.array, b.array, (uint64_t)(b.index - a.index), (uint64_t)a.index,
                          (uint64_t)(a.index + length)};
     uint64_t work_before = state->work;
     bow_range parts[2];

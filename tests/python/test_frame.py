@@ -198,3 +198,13 @@ def test_repr_is_bounded_and_html_is_escaped():
     assert "<script>" not in frame._repr_html_()
     assert "<c0>" not in frame[0]._repr_html_()
     assert "point" in repr(bow.Series("point", [{"x": 1}]))
+
+
+def test_columns_that_share_a_dictionary_are_each_compared():
+    def words(letter):
+        return pa.array([f"{letter}{i:09}" for i in range(2000)]).dictionary_encode()
+
+    shared = bow.Series("x", words("a"))
+    twice = bow.DataFrame({"x": shared, "y": shared})
+    assert twice.equals(bow.from_arrow(pa.table({"x": words("a"), "y": words("a")})))
+    assert not twice.equals(bow.from_arrow(pa.table({"x": words("a"), "y": words("b")})))
