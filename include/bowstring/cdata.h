@@ -32,8 +32,9 @@ BOW_API bow_status bow_array_import_as(const bow_array **out, const bow_field *f
                                        struct ArrowArray *array, const bow_import_options *options,
                                        bow_error *error);
 
-/* Imports a stream. The reader keeps none of the producer's arrays between pulls. A producer's
- * failure is BOW_PRODUCER, with its code and text. */
+/* Imports a stream. The reader keeps none of the producer's arrays between pulls, except that with
+ * `share` it keeps one whose dictionary is far larger than its rows, to check that only once. A
+ * producer's failure is BOW_PRODUCER, with its code and text. */
 BOW_API bow_status bow_reader_import(bow_reader **out, struct ArrowArrayStream *stream,
                                      const bow_import_options *options, bow_error *error);
 

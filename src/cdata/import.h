@@ -6,11 +6,20 @@
 
 #include <bowstring/cdata.h>
 
+/* A dictionary that was imported and is held, which keeps its struct and its buffers as they are.
+ */
+typedef struct bow_known_dictionary {
+    const bow_array *values; /* NULL if there is none */
+    const struct ArrowArray *source;
+} bow_known_dictionary;
+
 /* How each array of one producer is imported. */
 typedef struct bow_import_plan {
     bow_import_options options; /* resolved */
     const bow_field *field;     /* of the result */
     bool adds_root;             /* the producer's root becomes the only column */
+    /* For a stream that shares: one for each dictionary that is not inside another. Else NULL. */
+    bow_known_dictionary *known;
 } bow_import_plan;
 
 /* A plan without its field. `options` may be NULL. */

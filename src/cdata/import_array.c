@@ -6,11 +6,15 @@
 #include "cdata/import_node.h"
 #include "validate/validate.h"
 
+/* Checking a smaller dictionary again costs too little to keep a producer's batch for. */
+enum { KNOWN_DICTIONARY_BYTES = 64 << 10, KNOWN_DICTIONARY_BYTES_PER_ROW = 16 };
+
 static const bow_range all_slots = {0, -1};
 
 typedef struct array_import {
     const bow_options *options;
-    bow_owner *producer; /* NULL while the buffers are only borrowed */
+    bow_owner *producer;               /* NULL while the buffers are only borrowed */
+    bow_known_dictionary **next_known; /* NULL if none are kept */
 } array_import;
 
 static bow_status import_tree(const bow_array **out, const array_import *import,
@@ -30,15 +34,35 @@ static bow_status import_child(bow_array *parent, int64_t index, const array_imp
     return status;
 }
 
+static void remember_dictionary(bow_known_dictionary *known, const bow_array *node,
+                                const struct ArrowArray *array) {
+    int64_t size = bow_array_byte_size(node->dictionary);
+    bow_array_release(known->values);
+    *known = (bow_known_dictionary){NULL, NULL};
+    if (size >= KNOWN_DICTIONARY_BYTES && size / KNOWN_DICTIONARY_BYTES_PER_ROW > node->length) {
+        *known = (bow_known_dictionary){bow_array_retain(node->dictionary), array};
+    }
+}
+
+/* Many small batches often bring one large dictionary, which is then checked once. */
 static bow_status import_dictionary(bow_array *node, const array_import *import,
                                     const struct ArrowArray *array, bow_error *error) {
+    const bow_field *field = node->field->dictionary;
+    bow_known_dictionary *known = import->next_known ? (*import->next_known)++ : NULL;
+    if (known && known->values && bow_import_is_same_memory(known->source, array, field)) {
+        return bow_node_set_dictionary(node, known->values, error);
+    }
     const bow_array *values = NULL;
-    bow_status status = import_tree(&values, import, node->field->dictionary, false, array, error);
+    array_import inner = {import->options, import->producer, NULL};
+    bow_status status = import_tree(&values, &inner, field, false, array, error);
     if (status != BOW_OK) {
         bow_error_prefix(error, "in the dictionary");
         return status;
     }
     status = bow_node_set_dictionary(node, values, error);
+    if (status == BOW_OK && known) {
+        remember_dictionary(known, node, array);
+    }
     bow_array_release(values);
     return status;
 }
@@ -62,8 +86,12 @@ static bow_status import_node(bow_array *node, const array_import *import,
     }
     bow_range used;
     BOW_TRY(bow_import_buffers(&used, node, array, range, error));
+    const bow_range *spans = NULL;
+    if (used.length < 0 && import->options->validation != BOW_VALIDATE_TRUSTED) {
+        BOW_TRY(bow_import_trim_scattered(&spans, node, array, error));
+    }
     for (int64_t i = has_run_ends; i < field->n_children; i++) {
-        BOW_TRY(import_child(node, i, import, array->children[i], used, error));
+        BOW_TRY(import_child(node, i, import, array->children[i], spans ? spans[i] : used, error));
     }
     return field->dictionary ? import_dictionary(node, import, array->dictionary, error) : BOW_OK;
 }
@@ -92,7 +120,8 @@ static bow_status import_tree(const bow_array **out, const array_import *import,
 static bow_status import_shared(const bow_array **out, const bow_import_plan *plan,
                                 const struct ArrowArray *array, bow_owner *producer,
                                 bow_error *error) {
-    array_import import = {&plan->options.common, producer};
+    bow_known_dictionary *next_known = plan->known;
+    array_import import = {&plan->options.common, producer, next_known ? &next_known : NULL};
     BOW_TRY(import_tree(out, &import, plan->field, plan->adds_root, array, error));
     if (plan->options.as_batch && (*out)->null_count > 0) {
         int64_t row = bow_bits_find((*out)->validity, 0, (*out)->length, false);

@@ -155,3 +155,40 @@ bow_status bow_import_buffers(bow_range *children, bow_array *node, const struct
     default: return BOW_OK;
     }
 }
+
+static bool has_same_buffers(const struct ArrowArray *known, const struct ArrowArray *array,
+                             const bow_field *field) {
+    if (array->n_buffers != known->n_buffers) {
+        return false;
+    }
+    if (bow_layout_of(field)->n_buffers == 0) {
+        return true;
+    }
+    int64_t count = known->n_buffers - (field->layout == BOW_LAYOUT_VIEW);
+    if (!array->buffers || memcmp((const void *)known->buffers, (const void *)array->buffers,
+                                  (size_t)count * sizeof(void *)) != 0) {
+        return false;
+    }
+    /* Each export makes its own list of the sizes of view data. */
+    int64_t n_sizes = field->layout == BOW_LAYOUT_VIEW && known->length > 0 ? count - 2 : 0;
+    return n_sizes == 0 || (known->buffers[count] && array->buffers[count] &&
+                            memcmp(known->buffers[count], array->buffers[count],
+                                   (size_t)n_sizes * sizeof(int64_t)) == 0);
+}
+
+bool bow_import_is_same_memory(const struct ArrowArray *known, const struct ArrowArray *array,
+                               const bow_field *field) {
+    /* A struct that a producer has filled in again says nothing of what it held before. */
+    bool is_same =
+        array && array != known && array->release && array->length == known->length &&
+        array->offset == known->offset && array->null_count == known->null_count &&
+        array->n_children == known->n_children && (array->children || known->n_children == 0) &&
+        !array->dictionary == !known->dictionary && has_same_buffers(known, array, field);
+    for (int64_t i = 0; is_same && i < field->n_children; i++) {
+        is_same =
+            bow_import_is_same_memory(known->children[i], array->children[i], &field->children[i]);
+    }
+    return is_same &&
+           (!field->dictionary ||
+            bow_import_is_same_memory(known->dictionary, array->dictionary, field->dictionary));
+}

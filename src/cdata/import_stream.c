@@ -29,8 +29,31 @@ static bow_status next_imported_array(const bow_array **out, void *context, bow_
     return array.release ? bow_import_planned(out, &imported->plan, &array, error) : BOW_OK;
 }
 
+static int64_t known_dictionaries_size(const bow_import_plan *plan) {
+    return plan->field->internal.n_dictionaries * (int64_t)sizeof *plan->known;
+}
+
+static bow_status start_known_dictionaries(bow_import_plan *plan, bow_error *error) {
+    if (!plan->options.share || plan->field->internal.n_dictionaries == 0) {
+        return BOW_OK;
+    }
+    plan->known =
+        bow_allocate_zeroed(&plan->options.common.allocator, known_dictionaries_size(plan));
+    return plan->known ? BOW_OK : BOW_FAIL_NO_MEMORY(error);
+}
+
+static void release_known_dictionaries(const bow_import_plan *plan) {
+    if (plan->known) {
+        for (int64_t i = 0; i < plan->field->internal.n_dictionaries; i++) {
+            bow_array_release(plan->known[i].values);
+        }
+        bow_free(&plan->options.common.allocator, plan->known, known_dictionaries_size(plan));
+    }
+}
+
 static void release_imported_stream(void *context) {
     imported_stream *imported = context;
+    release_known_dictionaries(&imported->plan);
     bow_c_stream_release(&imported->stream);
     bow_field_release(imported->plan.field);
     bow_free(&imported->plan.options.common.allocator, imported, sizeof *imported);
@@ -48,7 +71,7 @@ static bow_status plan_imported_stream(imported_stream *imported, bow_error *err
     }
     bow_status status = bow_import_plan_schema(&imported->plan, &schema, error);
     bow_c_schema_release(&schema);
-    return status;
+    return status == BOW_OK ? start_known_dictionaries(&imported->plan, error) : status;
 }
 
 bow_status bow_reader_import(bow_reader **out, struct ArrowArrayStream *stream,

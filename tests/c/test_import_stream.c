@@ -1,7 +1,9 @@
 /* Importing a hand-built ArrowArrayStream, and exporting it again. */
+#include "support/arrays.h"
 #include "support/producer.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 typedef struct scan {
     int n_batches;  /* of 0, 1, 2, ... rows */
@@ -202,6 +204,52 @@ TEST(each_failure_has_an_errno_value) {
     bow_field_release(field);
 }
 
+/* Reads an array's first rows as three batches that have crossed the C Stream interface. */
+static bow_status import_small_slices(const bow_options *options, void *array) {
+    const bow_array *slices[3];
+    for (int i = 0; i < 3; i++) {
+        assert_ok(bow_array_slice(&slices[i], array, 1 + 2 * i, 2, &test_error));
+    }
+    struct ArrowArrayStream stream;
+    assert_ok(bow_reader_export(&stream, reader_of_arrays(slices, 3), &test_error));
+    bow_reader *reader = NULL;
+    const bow_table *table = NULL;
+    bow_import_options import = {*options, .share = true};
+    bow_status status = bow_reader_import(&reader, &stream, &import, &test_error);
+    if (status == BOW_OK) {
+        status = bow_table_collect(&table, reader, &test_error);
+    }
+    bow_reader_release(reader);
+    for (int i = 0; i < 3; i++) {
+        const bow_array *chunk = table ? table->chunks[i] : NULL;
+        if (chunk) {
+            assert_true(bow_array_equals(chunk, slices[i]));
+            assert_true(chunk->field->dictionary ? chunk->dictionary == table->chunks[0]->dictionary
+                                                 : chunk->children[0].length == 2);
+        }
+        bow_array_release(slices[i]);
+    }
+    bow_table_release(table);
+    return status;
+}
+
+TEST(what_slices_share_is_not_checked_for_each) {
+    static const char *const types[] = {"dictionary<values=string_view, indices=int32>",
+                                        "list_view<string>", "dense_union<word: string>"};
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        bow_builder *builder = builder_of(types[i]);
+        for (int row = 0; row < 4000; row++) {
+            char word[32];
+            (void)snprintf(word, sizeof word, "a rather long word %d", row);
+            assert_ok(bow_builder_append_string(bow_builder_child(builder, 0), word));
+            assert_ok(bow_builder_close(builder));
+        }
+        const bow_array *array = built(builder);
+        fail_each_allocation(import_small_slices, (void *)array);
+        bow_array_release(array);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(batches_are_held_one_at_a_time_and_an_empty_one_is_not_the_end),
@@ -210,6 +258,7 @@ int main(void) {
         cmocka_unit_test(an_exported_stream_repeats_its_end_and_its_failure),
         cmocka_unit_test(a_batch_that_cannot_be_exported_is_not_skipped),
         cmocka_unit_test(each_failure_has_an_errno_value),
+        cmocka_unit_test(what_slices_share_is_not_checked_for_each),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

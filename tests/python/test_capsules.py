@@ -272,3 +272,34 @@ def test_a_foreign_release_in_python_does_not_see_a_pending_exception():
         print(bow.from_arrow(Gives("array", capsules), copy=False), 1 / 0)
     assert len(calls) == 1
     del callback
+
+
+def scattered(kind, words):
+    rows = pa.array(range(len(words)), pa.int32())
+    if kind == "union":
+        ids = pa.array([i % 2 for i in range(len(words))], pa.int8())
+        return pa.UnionArray.from_dense(ids, rows, [words, rows, words])
+    sizes = pa.array([min(i % 3, len(words) - i) for i in range(len(words))], pa.int32())
+    return kind.from_arrays(rows, sizes, words, mask=pa.array([i % 7 == 0 for i in range(1000)]))
+
+
+@pytest.mark.parametrize("kind", [pa.ListViewArray, pa.LargeListViewArray, "union"])
+def test_a_slice_with_scattered_children_takes_only_what_it_uses(kind):
+    whole = scattered(kind, pa.array([f"word {i}" for i in range(1000)]))
+    for start, length in [(0, 1), (0, 20), (501, 20), (999, 1)]:
+        part = whole.slice(start, length)
+        frame = bow.from_arrow(pa.table({"x": part}), copy=False)
+        assert frame["x"].to_list() == part.to_pylist()
+        assert frame.nbytes < 1000
+        pa.table(frame).validate(full=True)
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.string_view()])
+def test_a_dictionary_that_many_batches_bring_is_imported_once(kind):
+    def batch(values, index):
+        return pa.record_batch({"x": pa.DictionaryArray.from_arrays([index], values)})
+
+    words = pa.array([f"a rather long word {i}" for i in range(10_000)], kind)
+    steps = [(words, 5), (words, 6), (words[1:], 6), (words[1:9000], 7), (words, 9999)]
+    table = pa.Table.from_batches([batch(*step) for step in steps])
+    assert bow.from_arrow(table, copy=False)["x"].to_list() == table["x"].to_pylist()
