@@ -162,8 +162,9 @@ BOW_API bow_status bow_schema_select(const bow_schema **out, const bow_schema *s
 
 /* Each level includes the ones before it. */
 typedef enum bow_match {
-    /* Type parameters at every depth, extension types, and the names of struct and union members.
-     * The root's own name, and those that lists and maps give their children, are not compared. */
+    /* Type parameters at every depth (`ordered` and `keys_sorted` too), extension types, and the
+     * names of struct and union members. The root's own name, and those that lists and maps give
+     * their children, are not compared. */
     BOW_MATCH_TYPE,
     BOW_MATCH_NULLABILITY, /* of every field below the root */
     BOW_MATCH_ALL          /* every name, flag and piece of metadata */

@@ -60,12 +60,28 @@ static bow_status match_annotations(const bow_field *expected, const bow_field *
     return BOW_OK;
 }
 
+/* Two parameters of types are kept among a field's flags. */
+static bow_status match_order(const bow_field *expected, const bow_field *actual,
+                              bow_error *error) {
+    bool is_map = expected->type.id == BOW_TYPE_MAP;
+    int64_t flag = is_map                 ? ARROW_FLAG_MAP_KEYS_SORTED
+                   : expected->dictionary ? ARROW_FLAG_DICTIONARY_ORDERED
+                                          : 0;
+    if (((expected->flags ^ actual->flags) & flag) == 0) {
+        return BOW_OK;
+    }
+    return BOW_FAIL(error, BOW_INVALID, "expected a %s %s%s",
+                    is_map ? "map whose keys are" : "dictionary that is",
+                    expected->flags & flag ? "" : "not ", is_map ? "sorted" : "ordered");
+}
+
 /* Writers differ in what they call a map's key and value, so those names are no part of a type. */
 static bow_status match_tree(const bow_field *expected, const bow_field *actual, bow_match level,
                              bool is_map_entry, bow_error *error) {
     if (!bow_type_equals(&expected->type, &actual->type)) {
         return fail_on_types(&expected->type, &actual->type, error);
     }
+    BOW_TRY(match_order(expected, actual, error));
     if (expected->metadata.count > 0 || actual->metadata.count > 0) {
         BOW_TRY(bow_extension_match(expected, actual, error));
     }
