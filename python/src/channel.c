@@ -109,9 +109,28 @@ static bow_status channel_seek(void *context, int64_t position, bow_error *error
     return python_leave(&entry, error);
 }
 
+/* Whether the object is exactly an instance of a class that a module, already loaded, defines. */
+static bool is_exactly(PyObject *object, const char *module_name, const char *class_name) {
+    PyObject *module = PyMapping_GetItemString(PyImport_GetModuleDict(), module_name);
+    PyObject *type = module ? PyObject_GetAttrString(module, class_name) : NULL;
+    bool is_match = type == (PyObject *)Py_TYPE(object);
+    Py_XDECREF(type);
+    Py_XDECREF(module);
+    PyErr_Clear();
+    return is_match;
+}
+
+/* These seek by decompressing all that they pass, and gzip offers to even over a pipe. */
+static bool is_decompressor(PyObject *object) {
+    return is_exactly(object, "gzip", "GzipFile") || is_exactly(object, "bz2", "BZ2File") ||
+           is_exactly(object, "lzma", "LZMAFile") ||
+           is_exactly(object, "compression.zstd", "ZstdFile");
+}
+
 /* 1, 0, or -1 with an exception set. */
 static int is_seekable(const channel *self) {
-    if (self->is_socket || !PyObject_HasAttrString(self->object, "seekable")) {
+    if (self->is_socket || (!self->is_builtin && is_decompressor(self->object)) ||
+        !PyObject_HasAttrString(self->object, "seekable")) {
         return 0;
     }
     PyObject *answer = PyObject_CallMethod(self->object, "seekable", NULL);
@@ -129,17 +148,6 @@ static int offer_seeking(channel *self, bow_source_callbacks *callbacks) {
     callbacks->seek = channel_seek;
     callbacks->size = self->origin >= 0 && end > self->origin ? end - self->origin : 0;
     return 1;
-}
-
-/* Whether the object is exactly an instance of a class that a module, already loaded, defines. */
-static bool is_exactly(PyObject *object, const char *module_name, const char *class_name) {
-    PyObject *module = PyMapping_GetItemString(PyImport_GetModuleDict(), module_name);
-    PyObject *type = module ? PyObject_GetAttrString(module, class_name) : NULL;
-    bool is_match = type == (PyObject *)Py_TYPE(object);
-    Py_XDECREF(type);
-    Py_XDECREF(module);
-    PyErr_Clear();
-    return is_match;
 }
 
 static int open_channel(channel *out, PyObject *object, const char *file_method,
