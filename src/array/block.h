@@ -68,6 +68,13 @@ static inline bow_status bow_node_set_buffer(bow_array *node, int index, const v
     return data ? BOW_OK : BOW_FAIL_NO_MEMORY(error);
 }
 
+/* IPC aligns to 8 only, but consumers may load decimals and views as 128-bit integers. */
+static inline bool bow_node_lacks_wide_alignment(const bow_array *node) {
+    const bow_field *field = node->field;
+    return field->width >= 16 && !bow_is_aligned(node->buffers[0], 16) &&
+           (bow_type_is_decimal(field->type.id) || field->layout == BOW_LAYOUT_VIEW);
+}
+
 /* What lies between the first and last offsets of a binary or list array. */
 static inline bow_range bow_offsets_span(const bow_array *array) {
     int64_t first = bow_int_at(array->buffers[0], array->field->width, 0);

@@ -3,9 +3,6 @@
 
 #include "array/block.h"
 
-/* IPC aligns to 8 only, but consumers may load decimals and views as 128-bit integers. */
-enum { WIDE_ALIGNMENT = 16 };
-
 BOW_DEFINE_EXPORT_RELEASE(release_exported_array, ArrowArray, bow_c_array_release)
 
 static int64_t count_exported_buffers(const bow_array *array) {
@@ -38,8 +35,7 @@ static bow_status export_buffers(const void **buffers, int64_t *sizes, bow_arena
     const bow_field *field = array->field;
     const bow_layout_info *layout = bow_layout_of(field);
     const void *own[] = {array->validity, array->buffers[0], array->buffers[1]};
-    if (field->width >= WIDE_ALIGNMENT && !bow_is_aligned(own[1], WIDE_ALIGNMENT) &&
-        (bow_type_is_decimal(field->type.id) || field->layout == BOW_LAYOUT_VIEW)) {
+    if (bow_node_lacks_wide_alignment(array)) {
         own[1] = bow_arena_copy(arena, own[1], array->length * field->width);
         if (!own[1]) {
             return BOW_FAIL_NO_MEMORY(error);

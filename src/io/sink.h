@@ -22,6 +22,7 @@ struct bow_sink {
     int64_t struct_size;
     int64_t position;    /* the bytes taken so far, less those that a failure dropped */
     int64_t message_end; /* the position at the latest bow_sink_end_message */
+    int64_t reserved;    /* the bytes that must still fit after a write, where room is fixed */
     bow_buffer gathered; /* the last of those, which the kind has not been given yet */
     bool gathers;        /* nobody waits at the other end, so small writes can be saved up */
     bool is_hidden;      /* nobody sees the output before it is finished */

@@ -38,7 +38,7 @@ typedef struct memory_sink {
 
 static bow_status memory_sink_extend(char **out, bow_sink *sink, int64_t size, bow_error *error) {
     memory_sink *self = (memory_sink *)sink;
-    if ((uint64_t)size > self->capacity - (size_t)sink->position) {
+    if ((uint64_t)size + (uint64_t)sink->reserved > self->capacity - (size_t)sink->position) {
         return BOW_FAIL_IO(error, ENOSPC, "the output does not fit in %" PRIu64 " bytes",
                            (uint64_t)self->capacity);
     }

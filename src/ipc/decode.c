@@ -60,6 +60,7 @@ bow_status bow_ipc_decoding_create(bow_ipc_decoding **out, const bow_flat_table 
     }
     self->options = &options->common;
     self->schema = NULL;
+    self->has_new_framing = false;
     self->dictionaries = (bow_ipc_dictionary_set){0};
     bow_ipc_workspace_init(&self->workspace, &options->common.allocator);
     bow_status status = start_decoding(self, schema, options, error);
@@ -185,14 +186,21 @@ bow_status bow_ipc_decode_in_stream(const bow_batch **out, bow_ipc_decoding **de
                                     const bow_ipc_read_options *options, bow_error *error) {
     *out = NULL;
     if (!*decoding) {
-        return message->kind == BOW_IPC_SCHEMA
-                   ? bow_ipc_decoding_create(decoding, &message->header, options, error)
-                   : BOW_FAIL(error, BOW_INVALID, "the stream does not start with a schema");
+        if (message->kind != BOW_IPC_SCHEMA) {
+            return BOW_FAIL(error, BOW_INVALID, "the stream does not start with a schema");
+        }
+        BOW_TRY(bow_ipc_decoding_create(decoding, &message->header, options, error));
+        (*decoding)->has_new_framing = message->prefix_size == BOW_IPC_PREFIX_SIZE;
+        return BOW_OK;
     }
     switch (message->kind) {
     case BOW_IPC_BATCH: return bow_ipc_decoding_batch(out, *decoding, message, body, error);
     case BOW_IPC_DICTIONARY: return bow_ipc_decoding_dictionary(*decoding, message, body, error);
-    case BOW_IPC_END_MARKER: return bow_ipc_decoding_finish(*decoding, error);
+    case BOW_IPC_END_MARKER:
+        return bow_ipc_is_blank_end(*decoding, message)
+                   ? bow_ipc_at_byte(bow_ipc_check_unmarked_end(*decoding, &options->common, error),
+                                     message->extent.offset, error)
+                   : bow_ipc_decoding_finish(*decoding, error);
     default:
         bow_error_set(error, BOW_INVALID, "the stream has a second schema");
         return bow_ipc_at_byte(BOW_INVALID, message->extent.offset, error);

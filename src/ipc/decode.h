@@ -13,6 +13,7 @@ typedef struct bow_ipc_decoding {
     bow_ipc_plan plan;
     bow_ipc_dictionary_set dictionaries;
     bow_ipc_workspace workspace;
+    bool has_new_framing; /* the schema came with the continuation word */
 } bow_ipc_decoding;
 
 /* Resolves `options`, which may be NULL, and copies the column names into `arena`. */
@@ -48,6 +49,13 @@ bow_status bow_ipc_decoding_finish(bow_ipc_decoding *decoding, bow_error *error)
 bow_status bow_ipc_decode_in_stream(const bow_batch **out, bow_ipc_decoding **decoding,
                                     const bow_ipc_message *message, const bow_ipc_body *body,
                                     const bow_ipc_read_options *options, bow_error *error);
+
+/* Whether an end marker is only zeros where a stream of the present framing stops, as in memory
+ * that a killed writer had not filled. */
+static inline bool bow_ipc_is_blank_end(const bow_ipc_decoding *decoding,
+                                        const bow_ipc_message *marker) {
+    return decoding->has_new_framing && marker->prefix_size == BOW_IPC_LEGACY_PREFIX_SIZE;
+}
 
 /* Whether a stream may end between two messages, with no marker. */
 bow_status bow_ipc_check_unmarked_end(bow_ipc_decoding *decoding, const bow_options *options,

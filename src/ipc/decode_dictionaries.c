@@ -129,7 +129,8 @@ void bow_ipc_dictionary_clear(bow_ipc_dictionary_set *set, bow_ipc_held_dictiona
     set->size -= held->size;
     held->growing = NULL;
     held->values = NULL;
-    held->size = 0;
+    held->size = held->n_slots = 0;
+    held->has_bitmap = false;
     held->was_sent = false;
 }
 
@@ -192,6 +193,45 @@ bow_status bow_ipc_dictionaries_bind(bow_ipc_dictionary_set *set, bow_array *bat
     return bind_node(set, batch, &next, error);
 }
 
+/* Gives the length of the longest node that could have a bitmap. */
+static int64_t note_bitmaps(bow_ipc_held_dictionary *held, const bow_array *node) {
+    int64_t longest = bow_layout_of(node->field)->has_validity ? node->length : 0;
+    held->has_bitmap |= node->validity != NULL;
+    for (int64_t i = 0; i < node->field->n_children; i++) {
+        longest = bow_max(longest, note_bitmaps(held, &node->children[i]));
+    }
+    return longest;
+}
+
+static bow_status check_joined_bitmaps(bow_ipc_held_dictionary *held, waiting_values update,
+                                       bow_error *error) {
+    enum { UNBACKED_BITMAP_BYTES = 64 << 10 };
+    held->n_slots += bow_min(note_bitmaps(held, update.block->nodes), INT64_MAX - held->n_slots);
+    if (update.is_delta && held->has_bitmap &&
+        held->n_slots / 8 - UNBACKED_BITMAP_BYTES > held->size) {
+        return BOW_FAIL(error, BOW_LIMIT,
+                        "with its deltas it would need a bitmap for %" PRId64
+                        " slots, which take no bytes in the input",
+                        held->n_slots);
+    }
+    return BOW_OK;
+}
+
+/* Otherwise the export of each batch would make its own copy of the dictionary. */
+static bow_status align_for_export(bow_array *node, bow_error *error) {
+    if (bow_node_lacks_wide_alignment(node)) {
+        node->buffers[0] = bow_arena_copy(&node->internal.block->arena, node->buffers[0],
+                                          node->length * node->field->width);
+        if (!node->buffers[0]) {
+            return BOW_FAIL_NO_MEMORY(error);
+        }
+    }
+    for (int64_t i = 0; i < node->field->n_children; i++) {
+        BOW_TRY(align_for_export(bow_node_child(node, i), error));
+    }
+    return BOW_OK;
+}
+
 static bow_status apply_dictionary_values(bow_ipc_dictionary_set *set,
                                           bow_ipc_held_dictionary *held, waiting_values update,
                                           bow_error *error) {
@@ -201,7 +241,9 @@ static bow_status apply_dictionary_values(bow_ipc_dictionary_set *set,
         BOW_TRY(bind_node(set, values, &next, error));
     }
     BOW_TRY(bow_validate_tree(values, set->options, error));
+    BOW_TRY(check_joined_bitmaps(held, update, error));
     if (!update.is_delta) {
+        BOW_TRY(align_for_export(values, error));
         held->values = bow_array_retain(values);
         return BOW_OK;
     }

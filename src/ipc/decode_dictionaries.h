@@ -19,6 +19,9 @@ typedef struct bow_ipc_held_dictionary {
     bow_growing *growing;    /* from the first delta on */
     const bow_array *values; /* NULL until they are next needed */
     int64_t size;            /* in bytes */
+    /* Joining deltas can need a bitmap for all these slots, though no bytes stood for them. */
+    int64_t n_slots;
+    bool has_bitmap;
     /* Those that may hold anything are listed, so that clearing all costs no more than filling. */
     bool is_listed;
     struct bow_ipc_held_dictionary *next_listed;

@@ -32,9 +32,11 @@ static bow_status start_further_stream(bool *ends, bow_ipc_reading *self, bow_er
     }
     bow_ipc_reading_note(self, &message);
     self->info.ended_with_marker = false;
-    return bow_ipc_at_byte(
+    BOW_TRY(bow_ipc_at_byte(
         bow_ipc_decoding_renew(&self->decoding, &message.header, &self->options, error), position,
-        error);
+        error));
+    self->decoding->has_new_framing = message.prefix_size == BOW_IPC_PREFIX_SIZE;
+    return BOW_OK;
 }
 
 static bow_status take_stream_message(const bow_batch **out, bool *ends, bow_ipc_reading *self,
@@ -61,7 +63,7 @@ static bow_status take_stream_message(const bow_batch **out, bool *ends, bow_ipc
     if (message.kind != BOW_IPC_END_MARKER) {
         return BOW_OK;
     }
-    self->info.ended_with_marker = true;
+    self->info.ended_with_marker = !bow_ipc_is_blank_end(self->decoding, &message);
     if (self->options.whole_input) {
         return start_further_stream(ends, self, error);
     }

@@ -66,14 +66,17 @@ static bow_status writer_send_outbox(bow_ipc_writer *writer, bow_error *error) {
 
 /* Readers take a stream that stops between two messages for a whole one, so it gets the start of
  * another. Where writes are saved up, a failed one may have stopped after any message; but all end
- * at a multiple of 8, and half a prefix more can complete none. */
+ * at a multiple of 8, and most of a prefix more can complete none. It reaches into the size, as
+ * zeros that lie after it in memory or a file would otherwise make it an end marker. */
 static void writer_cut_output(bow_sink *sink) {
-    static const uint32_t continuation = BOW_IPC_CONTINUATION;
+    char cut[BOW_IPC_PREFIX_SIZE - 1];
+    memset(cut, 0xFF, sizeof cut);
+    sink->reserved = 0;
     (void)bow_sink_flush(sink, NULL);
     if (sink->position == sink->message_end ||
         (sink->gathers && sink->position % BOW_IPC_ALIGNMENT == 0)) {
-        (void)(bow_sink_is_memory(sink) ? bow_sink_write : bow_sink_write_through)(
-            sink, &continuation, sizeof continuation, NULL);
+        (void)(bow_sink_is_memory(sink) ? bow_sink_write
+                                        : bow_sink_write_through)(sink, cut, sizeof cut, NULL);
     }
 }
 
@@ -164,6 +167,9 @@ bow_status bow_ipc_writer_start(bow_ipc_writer **out, bow_sink *sink, const bow_
     writer->dictionary_blocks.allocator = resolved.common.allocator;
     writer->batch_blocks.allocator = resolved.common.allocator;
     bow_outbox_init(&writer->outbox, &writer->options);
+    if (sink) {
+        sink->reserved = BOW_IPC_PREFIX_SIZE; /* for the end marker, or else the cut */
+    }
     if (sink && !sink->options.is_cancelled) {
         sink->options.is_cancelled = resolved.common.is_cancelled;
         sink->options.cancel_context = resolved.common.cancel_context;
@@ -293,6 +299,9 @@ static bow_status writer_send_tail(bow_ipc_writer *writer, bow_error *error) {
         bow_ipc_file_index index = {writer->schema, dispatcher->ids, &writer->dictionary_blocks,
                                     &writer->batch_blocks, writer->options.footer_metadata};
         BOW_TRY(bow_ipc_frame_footer(&writer->outbox.headers, &index, error));
+    }
+    if (writer->sink) {
+        writer->sink->reserved = 0;
     }
     BOW_TRY(writer_send_framing(writer, error));
     return writer->sink ? bow_sink_finish(writer->sink, error) : BOW_OK;

@@ -8,6 +8,7 @@ import mmap
 import os
 import pickle
 import socket
+import struct
 import subprocess
 import sys
 import weakref
@@ -17,7 +18,7 @@ import pyarrow as pa
 import pytest
 
 import bowstring as bow
-from kit.ipc import pyarrow_read
+from kit.ipc import DICTIONARY, join, pyarrow_read, pyarrow_write, split
 
 FORMATS = ["stream", "file"]
 
@@ -460,3 +461,80 @@ def test_repair_saves_the_intact_batches_in_place(frame, tmp_path):
     assert "UTF-8" in loss.reason
     assert bow.read_ipc(path)["n"].to_list() == [*range(400), *range(800, 1000)]
     assert bow.repair_ipc(path, io.BytesIO()) == []
+
+
+@pytest.mark.parametrize("spare", [0, 3, 8, 4096])
+def test_unfinished_output_in_zeroed_memory_is_not_complete(frame, spare):
+    first = frame.batches()[0]
+    memory = bytearray(bow.ipc_size(first) - 8 + spare)
+    with pytest.raises(OSError, match="does not fit"), bow.Writer(memory, frame.schema) as writer:
+        writer.write(bow.open_ipc(bow.write_ipc(frame)))  # a batch at a time
+    with pytest.raises(bow.TruncatedError):
+        bow.read_ipc(memory)
+
+
+def test_zeros_after_a_cut_are_no_end_marker(frame):
+    whole = bow.write_ipc(frame)
+    cut = whole[:-8] + bytes(64)
+    assert bow.read_ipc(cut).equals(frame)
+    for data in (cut, whole + cut):
+        with pytest.raises(bow.TruncatedError, match="no end marker"):
+            bow.read_ipc(data, validate="strict")
+    with pytest.raises(bow.TruncatedError, match="no end marker"):
+        bow.Decoder(validate="strict").feed(cut)
+    legacy = pyarrow_write(pa.table(frame), use_legacy_format=True)
+    assert bow.read_ipc(legacy, validate="strict").equals(frame)
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_gzip_is_read_once_so_its_input_need_not_seek(frame, form):
+    class OneWay(io.BytesIO):
+        def seek(self, *_):
+            raise io.UnsupportedOperation
+
+    with gzip.open(OneWay(gzip.compress(bow.write_ipc(frame, format=form)))) as unzipped:
+        assert bow.read_ipc(unzipped).equals(frame)
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [
+        (lambda flag: pa.dictionary(pa.int8(), pa.string(), flag), "ordered"),
+        (lambda flag: pa.map_(pa.string(), pa.int8(), flag), "sorted"),
+    ],
+)
+def test_order_is_part_of_a_type(kind, words):
+    plain, ordered = (pa.table({"x": pa.nulls(1, kind(flag))}) for flag in (False, True))
+    assert bow.Schema(plain.schema) != bow.Schema(ordered.schema)
+    writer = bow.Writer(io.BytesIO(), ordered.schema)
+    with writer, pytest.raises(bow.InvalidError, match=words):
+        writer.write(plain)
+    with pytest.raises(bow.InvalidError, match=words):
+        bow.read_ipc(bow.write_ipc(ordered) + bow.write_ipc(plain))
+
+
+def test_a_delta_cannot_ask_for_a_huge_bitmap():
+    def batch(values):
+        values = pa.array(values, pa.struct([]))
+        return pa.record_batch({"x": pa.DictionaryArray.from_arrays([0], values)})
+
+    table = pa.Table.from_batches([batch([{}]), batch([{}, None])])
+    messages = split(bow.write_ipc(table, deltas=True))
+    assert len(bow.read_ipc(join(messages))) == 2
+    first = next(message for message in messages if message.kind == DICTIONARY)
+    data = first.header.table(1)
+    for position in (data.find(0), data.vector(1, 16)[0]):
+        struct.pack_into("<q", first.metadata, position, 2**32)
+    with pytest.raises(bow.LimitError, match="bitmap"):
+        bow.read_ipc(join(messages))
+
+
+@pytest.mark.parametrize("shift", [0, 8])
+def test_exported_batches_share_their_dictionary_of_views(shift):
+    words = pa.array(["a", "b", "c"], pa.string_view())
+    table = pa.table({"x": pa.DictionaryArray.from_arrays([0, 1, 2], words)})
+    data = bytes(shift) + bow.write_ipc(bow.from_arrow(table).rechunk(1))
+    chunks = pa.table(bow.read_ipc(memoryview(data)[shift:]))["x"].chunks
+    addresses = {chunk.dictionary.buffers()[1].address for chunk in chunks}
+    assert len(chunks) == 3
+    assert [address % 16 for address in addresses] == [0]
