@@ -21,11 +21,12 @@ static bow_status churn(void *pool, int worker, int64_t index, bow_error *error)
     uint64_t seed = (uint64_t)index;
     (void)worker;
     for (int step = 0; step < 640; step++) {
-        size_t slot = step < 600 ? test_random(&seed, 40) : (size_t)step - 600;
+        size_t slot = step < 600 ? (size_t)test_random(&seed, 40) : (size_t)step - 600;
         held_block *block = &blocks[slot];
         unsigned char mark = (unsigned char)(1 + slot + 40 * (size_t)index);
-        size_t size =
-            step < 600 && test_random(&seed, 4) ? test_random(&seed, 1 << (16 + step % 7)) : 0;
+        size_t size = step < 600 && test_random(&seed, 4)
+                          ? (size_t)test_random(&seed, 1 << (16 + step % 7))
+                          : 0;
         block->data = resize(pool, block->data, block->size, size);
         for (size_t at = 0; at < size; at += MARK_STEP) {
             if (at < block->size && block->data[at] != mark) {
