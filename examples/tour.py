@@ -52,7 +52,7 @@ def main() -> None:
 
     print(f"\n{frame}\n")
     [(total,)] = relation.aggregate("sum(quantity)").fetchall()
-    assert total == table["quantity"].to_numpy().sum() == polars_frame["quantity"].sum()
+    assert total == sum(table["quantity"].to_pylist()) == polars_frame["quantity"].sum()
     print(f"DuckDB, pyarrow and polars agree: {len(frame):,} rows, total quantity {total:,}")
 
 

@@ -2,9 +2,15 @@
 
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
+
+
+def pytest_configure() -> None:
+    """A shell's background job ignores Ctrl-C, and so would the tests and their children."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def data_folder(variable: str, expected: str) -> Path:

@@ -3,13 +3,18 @@
 import doctest
 import inspect
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import bowstring as bow
 
-MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
+ROOT = Path(__file__).parents[2]
+MANUAL = ROOT / "docs" / "python.md"
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_import_loads_nothing_else():
@@ -46,8 +51,19 @@ def test_every_public_name_is_documented():
             assert item is bow.ArrowError or members[member].__doc__, f"{name}.{member}"
 
 
-def test_the_manuals_examples_run(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", [page for page in PAGES if ">>> " in page.read_text("utf-8")])
+def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    result = doctest.testfile(str(MANUAL), module_relative=False, encoding="utf-8")
-    assert result.attempted > 20
+    result = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    assert result.attempted > 0
     assert result.failed == 0
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
+def test_the_manuals_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

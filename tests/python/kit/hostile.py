@@ -451,7 +451,7 @@ def endless_deltas_to_nested_values():
     return with_endless_deltas([[str(i)] for i in range(50_000)], [["b", None]])
 
 
-@gives("MemoryError")
+@gives("LimitError")
 def delta_that_needs_a_bitmap_for_rows_in_no_bytes():
     schema, whole, batch, delta, _ = ipc.split(growing_dictionary("stream", [{}], [None]))
     set_rows(whole, MANY, [MANY])
