@@ -4,22 +4,20 @@
 #include "array/reader.h"
 
 typedef struct table_storage {
-    bow_owner owner;
     bow_table table;
+    bow_owner owner;
     bow_buffer chunks;
     bow_buffer starts; /* the first row of each chunk */
 } table_storage;
 
-static table_storage *storage_of_table(const bow_table *table) {
-    return (table_storage *)((char *)table - offsetof(table_storage, table));
-}
+static table_storage *storage_of_table(const bow_table *table) { return (table_storage *)table; }
 
 const bow_allocator *bow_table_allocator(const bow_table *table) {
     return &storage_of_table(table)->chunks.allocator;
 }
 
 static void destroy_table(bow_owner *owner) {
-    table_storage *storage = (table_storage *)owner;
+    table_storage *storage = (table_storage *)((char *)owner - offsetof(table_storage, owner));
     for (int64_t i = 0; i < storage->table.n_chunks; i++) {
         bow_array_release(storage->table.chunks[i]);
     }

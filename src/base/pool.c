@@ -164,7 +164,7 @@ static void free_with_pool(bow_pool *pool, void *block, size_t size) {
 }
 
 static void *reallocate_with_pool(bow_pool *pool, char *block, size_t old_size, size_t new_size) {
-    size_t had = pooled_size(old_size);
+    size_t had = block ? pooled_size(old_size) : 0;
     size_t needed = pooled_size(new_size);
     if (had == 0 && needed == 0) {
         return realloc(block, new_size);

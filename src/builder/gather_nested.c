@@ -19,6 +19,7 @@ static bow_status gather_masked_member(bow_builder *builder, const bow_array *so
         BOW_TRY(bow_buffer_reserve(mask, end, error));
         uint8_t *bits = (uint8_t *)mask->data;
         for (int64_t i = piece.start >> 3; i < end; i++) {
+            // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `end` is positive here
             bits[i] = masked.validity[i] & source->validity[i];
         }
         masked.validity = bits;

@@ -153,7 +153,7 @@ static bow_status look_up_value(int64_t *index, bow_merger *merger, bow_slot slo
 }
 
 static bool is_too_long_to_hash(const bow_array *array) {
-    return array && array->length > MOST_SIZELESS_VALUES && bow_array_is_sizeless(array, true);
+    return array->length > MOST_SIZELESS_VALUES && bow_array_is_sizeless(array, true);
 }
 
 static bow_status hash_merged_values(bow_merger *merger, bow_error *error) {

@@ -182,7 +182,7 @@ bool bow_import_is_same_memory(const struct ArrowArray *known, const struct Arro
     bool is_same =
         array && array != known && array->release && array->length == known->length &&
         array->offset == known->offset && array->null_count == known->null_count &&
-        array->n_children == known->n_children && (array->children || known->n_children == 0) &&
+        array->n_children == known->n_children && (array->children || field->n_children == 0) &&
         !array->dictionary == !known->dictionary && has_same_buffers(known, array, field);
     for (int64_t i = 0; is_same && i < field->n_children; i++) {
         is_same =

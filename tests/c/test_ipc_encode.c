@@ -267,10 +267,8 @@ TEST(bad_options_are_refused_and_add_nothing) {
         bow_ipc_write_options options;
         const char *words;
     } cases[] = {
-        // NOLINTBEGIN(clang-analyzer-optin.core.EnumCastOutOfRange)
         {{.format = BOW_IPC_FILE + 1}, "no format 2"},
         {{.codec = BOW_CODEC_ZSTD + 1}, "no codec 3"},
-        // NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange)
         {{.codec = BOW_CODEC_LZ4, .level = 13}, "level of lz4"},
         {{.codec = BOW_CODEC_ZSTD, .level = 23}, "level of zstd"},
         {{.footer_metadata = {&entry, 1}}, "no footer"},

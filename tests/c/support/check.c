@@ -20,8 +20,11 @@ static void *resize_counted(void *context, void *pointer, size_t old_size, size_
     void *resized = NULL;
     if (new_size == 0) {
         free(pointer);
-    } else if (++heap->calls == heap->failing_call || !(resized = realloc(pointer, new_size))) {
-        return NULL;
+    } else {
+        resized = ++heap->calls == heap->failing_call ? NULL : realloc(pointer, new_size);
+        if (!resized) {
+            return NULL;
+        }
     }
     heap->live_blocks += (old_size == 0) - (new_size == 0);
     heap->live_bytes += (int64_t)new_size - (int64_t)old_size;
