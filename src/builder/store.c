@@ -13,6 +13,9 @@ enum {
     STRIDE_FACTOR = 16,
     /* From here on, realloc is likely to move pages and not bytes. */
     REMAPPED_STORE = 32 << 20,
+    /* An export copies views and decimals that are less aligned. Some heaps give only 8. */
+    WIDE_ALIGNMENT = 16,
+    HEAP_ALIGNMENT_SPARE = _Alignof(max_align_t) < WIDE_ALIGNMENT ? WIDE_ALIGNMENT : 0,
 };
 
 /* Spare addresses are free only on the system's heap, and where there are plenty. */
@@ -49,12 +52,13 @@ static bow_status resize_in_place(bow_store *store, int64_t capacity, bow_error 
 /* A large store starts on a huge page, or its first megabytes would be faulted in a page at a time.
  */
 static bow_status move_store(bow_store *store, int64_t capacity, size_t used, bow_error *error) {
-    int64_t spare = has_free_addresses(store) && capacity >= 2 * HUGE_PAGE ? HUGE_PAGE : 0;
+    int64_t spare =
+        has_free_addresses(store) && capacity >= 2 * HUGE_PAGE ? HUGE_PAGE : HEAP_ALIGNMENT_SPARE;
     char *data = bow_allocate(&store->bytes.allocator, capacity + spare);
     if (!data) {
         return fail_on_capacity(capacity, error);
     }
-    size_t lead = spare > 0 ? -(uintptr_t)data % HUGE_PAGE : 0;
+    size_t lead = spare > 0 ? -(uintptr_t)data % (size_t)spare : 0;
     if (used > 0) {
         memcpy(data + lead, store->bytes.data, used);
     }
@@ -79,8 +83,9 @@ static bow_status enlarge_store(bow_store *store, int64_t capacity, bow_error *e
             return BOW_OK;
         }
     }
-    return store->keeper || old_capacity == 0 ? move_store(store, capacity, old_capacity, error)
-                                              : resize_in_place(store, capacity, error);
+    bool must_move = store->keeper || old_capacity == 0 || HEAP_ALIGNMENT_SPARE > 0;
+    return must_move ? move_store(store, capacity, old_capacity, error)
+                     : resize_in_place(store, capacity, error);
 }
 
 bow_status bow_store_grow(bow_store *store, int64_t capacity, bow_error *error) {
