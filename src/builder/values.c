@@ -3,8 +3,6 @@
 #include "builder/decode.h"
 #include "builder/gather.h"
 
-#include <math.h>
-
 #define BUILDER_FAIL(builder, status, ...)                                                         \
     bow_builder_stick((builder), BOW_FAIL(bow_builder_error(builder), (status), __VA_ARGS__))
 
@@ -123,7 +121,8 @@ OUT_OF_LINE bow_status append_float_slowly(bow_builder *builder, double value) {
     BOW_TRY(admit_value(builder, bow_type_is_float(builder->field->type.id), "a float"));
     /* Halfway from the largest finite value to the next power of two. */
     double too_large = builder->width == 2 ? 65520.0 : 0x1.ffffffp127;
-    if (builder->width < 8 && (value >= too_large || value <= -too_large) && !isinf(value)) {
+    if (builder->width < 8 && (value >= too_large || value <= -too_large) &&
+        !__builtin_isinf(value)) {
         return BUILDER_FAIL(builder, BOW_INVALID, "%g is out of range for %s", value,
                             bow_type_name(builder->field->type.id));
     }

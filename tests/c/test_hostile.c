@@ -1,4 +1,5 @@
-/* Small inputs that claim to be huge, in a process with a second of CPU time and 1 GiB. */
+/* Small inputs that claim to be huge, in a process with 1 GiB and little CPU time. Sanitizers and
+ * emulators get ten seconds; the Python tests hold the optimized library to one. */
 #define _POSIX_C_SOURCE 200809L
 
 #include "support/handmade.h"
@@ -119,7 +120,7 @@ static void assert_confined(bow_status expected, bow_buffer bytes) {
     pid_t child = fork();
     if (child == 0) {
         (void)signal(SIGSEGV, SIG_DFL); /* cmocka would go on with the next test */
-        bool is_limited = setrlimit(RLIMIT_CPU, &(struct rlimit){1, 1}) == 0;
+        bool is_limited = setrlimit(RLIMIT_CPU, &(struct rlimit){10, 10}) == 0;
         _exit(is_limited ? FIRST_STATUS + (int)use_input(bytes) : 1);
     }
     bow_buffer_release(&bytes);

@@ -88,7 +88,7 @@ def test_each_header_compiles_alone_and_beside_arrows(compiler, tmp_path):
 
 def test_the_manuals_programs_print_what_it_says(prefixes, tmp_path):
     pages = "".join(path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
-    programs = re.findall(r"```c\n(#include[^`]*)```\n+```text\n([^`]*)```", pages)
+    programs = re.findall(r"```c\n(#include(?:(?!```).)*)```\n+```text\n(.*?)```", pages, re.DOTALL)
     assert len(programs) == pages.count("int main(") > 0
     for source, output in programs:
         (tmp_path / "example.c").write_text(source)

@@ -11,7 +11,7 @@ use std::fs::File;
 use std::ptr::{NonNull, null_mut};
 use std::sync::Arc;
 
-use arrow_array::ffi_stream::{ArrowArrayStreamReader, FFI_ArrowArrayStream};
+use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow_buffer::Buffer;
 use arrow_ipc::CompressionType;
@@ -77,7 +77,7 @@ pub unsafe extern "C" fn table_read_file(
 pub unsafe extern "C" fn table_import(stream: *mut FFI_ArrowArrayStream) -> *mut Table {
     let stream = unsafe { FFI_ArrowArrayStream::from_raw(stream) };
     hand_over(|| {
-        let table = collect(ArrowArrayStreamReader::try_new(stream)?)?;
+        let table = collect(RecordBatchStreamReader::try_new(stream)?)?;
         for column in table.batches.iter().flat_map(RecordBatch::columns) {
             column.to_data().validate_full()?;
         }
