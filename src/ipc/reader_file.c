@@ -2,6 +2,7 @@
 #include "ipc/reader.h"
 
 #include "base/options.h"
+#include "ipc/scan.h"
 
 #include <stdlib.h>
 
@@ -82,20 +83,39 @@ static bow_status keep_file_blocks(bow_ipc_reading *self, const bow_ipc_stored_f
 }
 
 /* Of two files back to back, the second's footer could fit the first's messages. It would then stop
- * short of itself by the size of the first, which leads to the place where the two meet. */
-static bow_status check_single_file(bow_ipc_reading *self, bow_error *error) {
-    static const bow_string seam = BOW_STRING(BOW_IPC_MAGIC BOW_IPC_MAGIC);
+ * short of itself by the size of the first, which leads to the second's head. */
+static bow_status find_head_by_blocks(int64_t *out, bow_ipc_reading *self, bow_error *error) {
+    static const bow_string head = BOW_STRING(BOW_IPC_MAGIC "\0\0");
     for (int marker = 0; marker <= BOW_IPC_PREFIX_SIZE; marker += BOW_IPC_LEGACY_PREFIX_SIZE) {
         int64_t second = self->footer_start - marker - self->messages_end;
-        bool is_seam = false;
+        bool is_head = false;
         if (second > BOW_IPC_FILE_HEAD_SIZE + BOW_IPC_FILE_TAIL_SIZE) {
-            BOW_TRY(bow_ipc_input_has(&is_seam, &self->input, second - BOW_IPC_MAGIC_SIZE, seam,
-                                      error));
+            BOW_TRY(bow_ipc_input_has(&is_head, &self->input, second, head, error));
         }
-        if (is_seam) {
-            bow_error_set(error, BOW_INVALID, "the input is several Arrow files back to back");
-            return bow_ipc_at_byte(BOW_INVALID, second, error);
-        }
+        *out = is_head ? second : *out;
+    }
+    return BOW_OK;
+}
+
+/* A footer that lists nothing fits any messages, so look for a head that follows a batch. */
+static bow_status find_head_by_scanning(int64_t *out, bow_ipc_reading *self, bow_error *error) {
+    bow_ipc_scanner scanner = bow_ipc_scan_start(&self->input, self->footer_start);
+    for (bool has_batch = false; *out == 0 && scanner.position < scanner.end;) {
+        bow_ipc_find find;
+        BOW_TRY(bow_ipc_scan_next(&find, &scanner, error));
+        has_batch |= find.kind == BOW_IPC_FOUND_MESSAGE && find.message.kind == BOW_IPC_BATCH;
+        *out = has_batch && find.kind == BOW_IPC_FOUND_FILE_HEAD ? find.bytes.start : 0;
+    }
+    return BOW_OK;
+}
+
+static bow_status check_single_file(bow_ipc_reading *self, bow_error *error) {
+    int64_t second = 0;
+    BOW_TRY(self->messages_end > 0 ? find_head_by_blocks(&second, self, error)
+                                   : find_head_by_scanning(&second, self, error));
+    if (second > 0) {
+        bow_error_set(error, BOW_INVALID, "the input is several Arrow files back to back");
+        return bow_ipc_at_byte(BOW_INVALID, second, error);
     }
     return BOW_OK;
 }

@@ -165,12 +165,36 @@ TEST(the_footer_must_be_found) {
     assert_ok(read_file(bytes, NULL));
 }
 
+static bow_buffer empty_file(void) {
+    const bow_schema *schema = written_schema("ARROW1: int8");
+    bow_buffer bytes = {0};
+    bow_sink *sink = NULL;
+    bow_ipc_writer *writer = NULL;
+    assert_ok(bow_sink_to_buffer(&sink, &bytes, NULL, NULL));
+    assert_ok(bow_ipc_writer_open(&writer, sink, schema,
+                                  &(bow_ipc_write_options){.format = BOW_IPC_FILE}, NULL));
+    assert_ok(bow_ipc_writer_finish(writer, NULL));
+    bow_ipc_writer_release(writer);
+    bow_field_release(schema);
+    return bytes;
+}
+
 TEST(files_back_to_back_are_not_taken_for_one) {
-    bow_buffer bytes = words_file();
-    bow_buffer second = words_file();
-    assert_ok(bow_buffer_append(&bytes, second.data, (int64_t)second.size, NULL));
-    assert_fails(read_file(bytes, NULL), BOW_INVALID, "back to back");
-    bow_buffer_release(&second);
+    bow_buffer seconds[] = {words_file(), empty_file()};
+    for (bow_buffer *second = seconds; second < seconds + 2; second++) {
+        /* The first file is cut short, whole, or followed by zeros. */
+        for (int change = -16; change <= 16; change += 16) {
+            bow_buffer bytes = words_file();
+            assert_ok(bow_buffer_append(&bytes, bow_zeros, 16, NULL));
+            bytes.size += (size_t)change - 16;
+            assert_ok(bow_buffer_append(&bytes, second->data, (int64_t)second->size, NULL));
+            assert_fails(read_file(bytes, NULL), BOW_INVALID, "back to back");
+        }
+        bow_reader *reader = NULL;
+        assert_ok(bow_ipc_reader_open(&reader, source_of(*second), &strict, &test_error));
+        bow_reader_release(reader);
+        bow_buffer_release(second);
+    }
 }
 
 TEST(strict_reading_checks_the_stream_inside) {
