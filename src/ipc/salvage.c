@@ -338,6 +338,23 @@ static bow_status search_for_schema(salvager *self, bow_error *error) {
     return BOW_OK;
 }
 
+/* A stream or file that was cut after a batch ends like that batch's last value, which may be a
+ * whole Arrow file. Its footer is then only data. */
+static bow_status drop_footer_inside_body(salvager *self, bow_range footer, bow_error *error) {
+    bow_ipc_scanner ahead = bow_ipc_scan_start(&self->input, self->input.source->size);
+    bow_ipc_find find = {.kind = BOW_IPC_FOUND_NOTHING_MORE};
+    while (ahead.position < footer.start + footer.length) {
+        BOW_TRY(bow_ipc_scan_next(&find, &ahead, error));
+    }
+    if (find.kind == BOW_IPC_FOUND_MESSAGE) {
+        bow_ipc_decoding_release(self->decoding);
+        self->decoding = NULL;
+        self->n_listed = 0;
+        self->in_file = false;
+    }
+    return BOW_OK;
+}
+
 static bow_status start_salvage(salvager *self, bow_error *error) {
     BOW_TRY(bow_source_make_seekable(&self->input.source, error));
     bow_ipc_stored_footer footer;
@@ -346,9 +363,12 @@ static bow_status start_salvage(salvager *self, bow_error *error) {
     if (is_good) {
         BOW_TRY(bow_ipc_tolerate(&is_good, take_salvaged_footer(self, &footer, error)));
     }
-    self->scanner =
-        bow_ipc_scan_start(&self->input, is_good ? footer.bytes.start : self->input.source->size);
-    return is_good ? BOW_OK : search_for_schema(self, error);
+    if (is_good && !self->trusts_footer) {
+        BOW_TRY(drop_footer_inside_body(self, footer.bytes, error));
+    }
+    self->scanner = bow_ipc_scan_start(&self->input, self->decoding ? footer.bytes.start
+                                                                    : self->input.source->size);
+    return self->decoding ? BOW_OK : search_for_schema(self, error);
 }
 
 static void release_salvager(void *context) {

@@ -199,6 +199,16 @@ TEST(a_stream_stored_as_a_value_is_not_taken_for_messages) {
     bow_buffer_release(&inner);
 }
 
+TEST(a_file_stored_as_the_last_value_does_not_lend_its_footer) {
+    bow_buffer inner = words_file(false);
+    made_message holder = MADE_BATCH(.length = 1, MADE_NODES({1, 0}),
+                                     MADE_BUFFERS(MADE_NONE, {inner.data, inner.size}));
+    assert_saves(MADE_STREAM(PLAIN, ROW("\1"), holder), "1 65 ", 0);
+    assert_int_equal(saved.n_losses, 0);
+    assert_saves(unfinished_file(MADE_STREAM(PLAIN, holder, holder)), "65 65 ", 0);
+    bow_buffer_release(&inner);
+}
+
 TEST(a_stream_never_uses_a_dictionary_that_may_have_been_replaced) {
     made_message messages[] = {CODED,       WHOLE("\5"), ROW("\0"),   WHOLE("\6"), ROW("\0"),
                                DELTA("\7"), ROW("\1"),   WHOLE("\3"), ROW("\0")};
@@ -388,6 +398,7 @@ int main(void) {
         cmocka_unit_test(a_body_with_bytes_missing_is_not_filled_from_the_next_message),
         cmocka_unit_test(a_false_body_size_swallows_no_message),
         cmocka_unit_test(a_stream_stored_as_a_value_is_not_taken_for_messages),
+        cmocka_unit_test(a_file_stored_as_the_last_value_does_not_lend_its_footer),
         cmocka_unit_test(a_stream_never_uses_a_dictionary_that_may_have_been_replaced),
         cmocka_unit_test(a_file_keeps_the_dictionary_values_before_a_lost_delta),
         cmocka_unit_test(an_unfinished_file_with_nested_dictionaries_is_saved_whole),
