@@ -52,10 +52,9 @@ static inline bow_status link_validity(node_linker *linker, bow_array *node, bow
 
 static bow_status skip_old_bitmap(node_linker *linker, bow_array *node, bow_error *error) {
     bool is_old = linker->job->message->version == 4;
-    if (is_old) {
-        linker->surplus += linker->piece++->length;
-    }
-    if (node->null_count > 0) {
+    int64_t size = is_old ? linker->piece++->length : 0;
+    linker->surplus += size;
+    if (node->null_count > 0 || (node->null_count < 0 && size > 0)) {
         return BOW_FAIL(error, is_old ? BOW_UNSUPPORTED : BOW_INVALID,
                         "the null count is %" PRId64
                         ", but a %s array cannot have nulls of its own",

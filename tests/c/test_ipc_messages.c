@@ -337,6 +337,8 @@ TEST(unions_and_runs_have_a_bitmap_only_in_v4) {
     assert_rows("5 ", COLUMNS(B("n")), schema, batch);
     nodes[0].null_count = 1;
     assert_refused(BOW_UNSUPPORTED, "nulls of its own", NULL, schema, batch);
+    nodes[0].null_count = -1;
+    assert_refused(BOW_UNSUPPORTED, "nulls of its own", NULL, schema, batch);
     batch.version = 5;
     assert_refused(BOW_INVALID, "9 buffers", NULL, schema, batch);
 }
