@@ -138,6 +138,18 @@ static bow_status find_file_end_marker(bow_ipc_reading *self, bow_error *error) 
     return BOW_OK;
 }
 
+/* The schemas' types are known to match, so their encoded fields pair up. */
+static bool have_same_ids(const bow_ipc_stored_schema *a, const bow_ipc_stored_schema *b) {
+    const bow_ipc_encoded_field *in_a = (const bow_ipc_encoded_field *)a->encoded.data;
+    const bow_ipc_encoded_field *in_b = (const bow_ipc_encoded_field *)b->encoded.data;
+    for (size_t i = 0; i < a->encoded.size / sizeof *in_a; i++) {
+        if (in_a[i].id != in_b[i].id) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* A file should mean the same when it is read as a stream. */
 static bow_status check_embedded_schema(bow_ipc_reading *self, bow_error *error) {
     int64_t position = BOW_IPC_MAGIC_SIZE;
@@ -159,6 +171,9 @@ static bow_status check_embedded_schema(bow_ipc_reading *self, bow_error *error)
     }
     if (status == BOW_OK && first.is_big_endian != footer->is_big_endian) {
         status = BOW_FAIL(error, BOW_INVALID, "the byte order differs");
+    }
+    if (status == BOW_OK && !have_same_ids(footer, &first)) {
+        status = BOW_FAIL(error, BOW_INVALID, "the dictionary ids differ");
     }
     bow_ipc_stored_schema_release(&first);
     return status;

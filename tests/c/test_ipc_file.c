@@ -165,8 +165,8 @@ TEST(the_footer_must_be_found) {
     assert_ok(read_file(bytes, NULL));
 }
 
-static bow_buffer empty_file(void) {
-    const bow_schema *schema = written_schema("ARROW1: int8");
+/* Takes `schema`. */
+static bow_buffer empty_file_of(const bow_schema *schema) {
     bow_buffer bytes = {0};
     bow_sink *sink = NULL;
     bow_ipc_writer *writer = NULL;
@@ -180,7 +180,7 @@ static bow_buffer empty_file(void) {
 }
 
 TEST(files_back_to_back_are_not_taken_for_one) {
-    bow_buffer seconds[] = {words_file(), empty_file()};
+    bow_buffer seconds[] = {words_file(), empty_file_of(written_schema("ARROW1: int8"))};
     for (bow_buffer *second = seconds; second < seconds + 2; second++) {
         /* The first file is cut short, whole, or followed by zeros. */
         for (int change = -16; change <= 16; change += 16) {
@@ -195,6 +195,20 @@ TEST(files_back_to_back_are_not_taken_for_one) {
         bow_reader_release(reader);
         bow_buffer_release(second);
     }
+}
+
+TEST(strict_reading_compares_the_dictionary_ids_of_both_schemas) {
+    const bow_schema *schema = written_schema(
+        "a: dictionary<values=string, indices=int8>, b: dictionary<values=string, indices=int8>");
+    bow_buffer bytes = empty_file_of(schema);
+    bow_flat flat = bow_flat_over(bytes.data + 16, bow_load_le32(bytes.data + 12), 0);
+    bow_flat_table root = bow_flat_root(&flat);
+    bow_flat_table header = bow_flat_get_table(&root, BOW_FB_MESSAGE_HEADER);
+    bow_flat_vector fields = bow_flat_get_vector(&header, BOW_FB_SCHEMA_FIELDS, 4);
+    bow_flat_table second = bow_flat_table_at(&fields, 1);
+    bow_flat_table encoding = bow_flat_get_table(&second, BOW_FB_FIELD_DICTIONARY);
+    bytes.data[16 + bow_flat_locate(&encoding, BOW_FB_ENCODING_ID, 8)] = 0;
+    assert_fails(read_file(bytes, &strict), BOW_INVALID, "dictionary ids");
 }
 
 TEST(strict_reading_checks_the_stream_inside) {
@@ -304,6 +318,7 @@ int main(void) {
         cmocka_unit_test(a_file_cannot_replace_a_dictionary),
         cmocka_unit_test(the_footer_must_be_found),
         cmocka_unit_test(files_back_to_back_are_not_taken_for_one),
+        cmocka_unit_test(strict_reading_compares_the_dictionary_ids_of_both_schemas),
         cmocka_unit_test(strict_reading_checks_the_stream_inside),
         cmocka_unit_test(a_walk_shows_what_is_stated_as_far_as_it_can),
         cmocka_unit_test(a_walk_follows_a_file_with_or_without_its_framing),
