@@ -150,8 +150,10 @@ static void list_held_dictionary(bow_ipc_dictionary_set *set, bow_ipc_held_dicti
 }
 
 void bow_ipc_dictionary_restore(bow_ipc_dictionary_set *set, bow_ipc_held_dictionary *held,
-                                const bow_array *values) {
+                                const bow_array *values, int64_t size) {
     bow_ipc_dictionary_clear(set, held);
+    held->size = size;
+    set->size += size;
     held->values = bow_array_retain(values);
     held->was_sent = true;
 }

@@ -50,9 +50,9 @@ void bow_ipc_dictionaries_clear(bow_ipc_dictionary_set *set);
 /* The same for one. */
 void bow_ipc_dictionary_clear(bow_ipc_dictionary_set *set, bow_ipc_held_dictionary *held);
 
-/* Goes back to values that the dictionary had before. */
+/* Goes back to values that the dictionary had before, and to their size. */
 void bow_ipc_dictionary_restore(bow_ipc_dictionary_set *set, bow_ipc_held_dictionary *held,
-                                const bow_array *values);
+                                const bow_array *values, int64_t size);
 
 /* NULL if the schema has no such id. */
 bow_ipc_held_dictionary *bow_ipc_dictionary_find(const bow_ipc_dictionary_set *set, int64_t id);

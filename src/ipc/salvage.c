@@ -135,12 +135,13 @@ static bow_status extend_file_dictionary(salvager *self, dictionary_sweep *sweep
     bow_ipc_dictionary_set *set = &self->decoding->dictionaries;
     BOW_TRY(bow_ipc_dictionary_settle(set, held, error));
     const bow_array *before = bow_array_retain(held->values);
+    int64_t size = held->size;
     bow_status status = apply_found_dictionary(self, find, error);
     if (status == BOW_OK) {
         status = bow_ipc_dictionary_settle(set, held, error);
     }
     if (status != BOW_OK) {
-        bow_ipc_dictionary_restore(set, held, before);
+        bow_ipc_dictionary_restore(set, held, before, size);
     } else if (!find->message.is_delta && !begins_with_values(held->values, before)) {
         sweep->has_replacement = true;
     }

@@ -234,6 +234,19 @@ TEST(a_file_keeps_the_dictionary_values_before_a_lost_delta) {
         "5 ", 1);
 }
 
+TEST(values_kept_after_a_bad_delta_still_count_against_the_limit) {
+    made_message schema = MADE_SCHEMA(MADE_FIELDS({"a", MADE_INT(8), .is_encoded = true},
+                                                  {"b", MADE_INT(8), .is_encoded = true, .id = 1}));
+    bow_buffer bytes =
+        unfinished_file(MADE_STREAM(schema, WHOLE("\5"), MADE_DICTIONARY(.is_delta = true),
+                                    MADE_DICTIONARY(ONE_ROW("\6"), .id = 1)));
+    assert_ok(salvage_with(&saved, bytes, &(bow_options){.limits.dictionary_bytes = 16}));
+    assert_int_equal(saved.n_losses, 1);
+    assert_ok(salvage_with(&saved, bytes, &(bow_options){.limits.dictionary_bytes = 15}));
+    assert_int_equal(saved.n_losses, 2);
+    bow_buffer_release(&bytes);
+}
+
 static bow_status salvage_without_loss(const bow_table **out, bow_buffer bytes) {
     bow_source *source = NULL;
     bow_reader *reader = NULL;
@@ -401,6 +414,7 @@ int main(void) {
         cmocka_unit_test(a_file_stored_as_the_last_value_does_not_lend_its_footer),
         cmocka_unit_test(a_stream_never_uses_a_dictionary_that_may_have_been_replaced),
         cmocka_unit_test(a_file_keeps_the_dictionary_values_before_a_lost_delta),
+        cmocka_unit_test(values_kept_after_a_bad_delta_still_count_against_the_limit),
         cmocka_unit_test(an_unfinished_file_with_nested_dictionaries_is_saved_whole),
         cmocka_unit_test(a_footer_gives_the_schema_and_counts_the_lost),
         cmocka_unit_test(a_files_dictionaries_may_follow_its_batches),
