@@ -205,7 +205,7 @@ TEST(strict_reading_compares_the_dictionary_ids_of_both_schemas) {
     bow_flat_table root = bow_flat_root(&flat);
     bow_flat_table header = bow_flat_get_table(&root, BOW_FB_MESSAGE_HEADER);
     bow_flat_vector fields = bow_flat_get_vector(&header, BOW_FB_SCHEMA_FIELDS, 4);
-    bow_flat_table second = bow_flat_table_at(&fields, 1);
+    bow_flat_table second = fields.data ? bow_flat_table_at(&fields, 1) : header;
     bow_flat_table encoding = bow_flat_get_table(&second, BOW_FB_FIELD_DICTIONARY);
     bytes.data[16 + bow_flat_locate(&encoding, BOW_FB_ENCODING_ID, 8)] = 0;
     assert_fails(read_file(bytes, &strict), BOW_INVALID, "dictionary ids");
