@@ -129,7 +129,8 @@ BOW_API bow_status bow_batch_select(const bow_batch **out, const bow_batch *batc
 
 /* ---- Copying values ---- */
 
-/* A copy that holds nothing of the original's memory, its dictionaries included. */
+/* A copy that holds nothing of the original's memory, its dictionaries included. Null views, and
+ * any bytes that null text spans, are zero in it. */
 BOW_API bow_status bow_array_copy(const bow_array **out, const bow_array *array, bow_error *error);
 
 /* Joins one or more arrays of one type, merging dictionaries that differ. It is BOW_OVERFLOW when

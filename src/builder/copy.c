@@ -1,6 +1,6 @@
 /* Copying an array into one block. Layouts that keep their values in order are copied buffer by
  * buffer, as are views that use all their data. The rest go through the engine, which finds out
- * what is in use. */
+ * what is in use. What null views and null text hold is cleared, as some consumers read it. */
 #include "builder/gather.h"
 #include "builder/scrub.h"
 #include "builder/spans.h"
@@ -94,6 +94,10 @@ static const void *copy_buffer(bow_array *node, bow_buffer_kind kind, const char
     }
     bool has_width = kind == BOW_BUFFER_SLOTS || kind == BOW_BUFFER_OFFSETS;
     from += range.start * (has_width ? field->width : 1);
+    if (kind == BOW_BUFFER_SLOTS && field->layout == BOW_LAYOUT_VIEW && node->validity) {
+        bow_kernels()->copy_masked(to, from, field->width, node->validity, range.length);
+        return to;
+    }
     int64_t first = kind == BOW_BUFFER_OFFSETS ? bow_int_at(from, field->width, 0) : 0;
     if (first == 0) {
         return memcpy(to, from, (size_t)size);
@@ -130,6 +134,25 @@ static bow_status copy_nulls(bow_array *node, const bow_array *source, bow_range
                            : range.length - bow_kernels()->count_bits(bits, range.length);
     node->validity = node->null_count > 0 ? bits : NULL;
     return BOW_OK;
+}
+
+/* For a copy's own buffers. */
+static void clear_null_text(const bow_array *node) {
+    const void *offsets = node->buffers[0];
+    int32_t width = node->field->width;
+    if (bow_kernels()->nulls_are_empty(offsets, width, node->validity, node->length)) {
+        return;
+    }
+    for (int64_t row = 0; row < node->length;) {
+        int64_t first_null = bow_bits_find(node->validity, row, node->length, false);
+        row = bow_bits_find(node->validity, first_null, node->length, true);
+        /* Offsets that were only trusted must not lead a write astray. */
+        int64_t start = bow_max(bow_int_at(offsets, width, first_null), 0);
+        int64_t end = bow_min(bow_int_at(offsets, width, row), node->data_size);
+        if (start < end) {
+            memset((char *)node->buffers[1] + start, 0, (size_t)(end - start));
+        }
+    }
 }
 
 static bow_status gather_into_node(bow_array *node, const bow_array *source, bow_range range,
@@ -173,6 +196,9 @@ static bow_status copy_node(bow_array *node, const bow_array *source, bow_range 
     }
     if (!node->buffers[0] || !node->buffers[1]) {
         return BOW_FAIL_NO_MEMORY(error);
+    }
+    if (node->validity && field->layout == BOW_LAYOUT_BINARY && bow_type_is_text(field->type.id)) {
+        clear_null_text(node);
     }
     for (int64_t i = 0; i < field->n_children; i++) {
         bow_array *child = bow_node_child(node, i);

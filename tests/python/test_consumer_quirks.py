@@ -76,6 +76,24 @@ def test_polars_reads_what_had_garbage_under_nulls(kind):
     assert pl.read_ipc_stream(stream)["x"].to_list() == ["a", None]
 
 
+@pytest.mark.parametrize("kind", ["string", "large_string", "string_view"])
+@pytest.mark.parametrize("chunks", [1, 2])
+def test_a_copy_has_no_garbage_under_nulls(kind, chunks):
+    """polars and LanceDB read what is there, and can crash on it."""
+    values = [None if i % 5 in (0, 1) else f"word {i}" * (i % 4) for i in range(102)]
+    raw = [b"\xff" * (i % 20) if v is None else v.encode() for i, v in enumerate(values)]
+    validity = pa.array(values).buffers()[0]
+    buffers = pa.array(raw, kind.replace("string", "binary")).buffers()[1:]
+    column = pa.Array.from_buffers(pa.type_for_alias(kind), len(raw), [validity, *buffers])
+    for start in 0, 3:
+        frame = bow.from_arrow(pa.table({"x": pa.chunked_array([column[start:]] * chunks)}))
+        copy = pa.table(frame)["x"].chunk(0)
+        unmasked = pa.Array.from_buffers(copy.type, len(copy), [None, *copy.buffers()[1:]])
+        expected = values[start:] * chunks
+        assert copy.to_pylist() == expected
+        assert [text.strip("\0") for text in unmasked.to_pylist()] == [v or "" for v in expected]
+
+
 def test_polars_reads_what_came_as_deltas():
     chunks = [pa.array(words).dictionary_encode() for words in (["a"], ["a", "b"])]
     deltas = ipc.pyarrow_write(
