@@ -3,6 +3,7 @@
 #include "array/slice.h"
 #include "builder/decode.h"
 #include "builder/gather.h"
+#include "builder/scrub.h"
 #include "type/type.h"
 #include "validate/checks.h"
 
@@ -292,22 +293,46 @@ static bow_status convert_unchecked(const bow_array **out, const bow_array *arra
         out, block, block ? convert_node(block->nodes, array, error) : BOW_FAIL_NO_MEMORY(error));
 }
 
-/* The values are converted first: there are mostly fewer, and the old type may be too narrow for
- * the result. Not so for many views, which may stand for far more bytes than are used. */
+/* Converting the fewer of rows and values keeps batches that share a large dictionary linear. The
+ * values come first in any case if their type is too narrow for the rows. */
 static bow_status convert_by_decoding(bow_array *node, const bow_array *source, bow_error *error) {
     const bow_array *values = bow_encoded_values(source);
     const bow_array *converted = NULL;
     const bow_array *decoded = NULL;
-    if (values->field->layout != BOW_LAYOUT_VIEW || values->length <= source->length) {
+    bow_status status = values->length > source->length
+                            ? bow_decode_with(&decoded, values->field, source, values, error)
+                            : BOW_OVERFLOW;
+    if (status == BOW_OVERFLOW) {
         BOW_TRY(convert_unchecked(&converted, values, node->field, error));
-        values = converted;
+        status = bow_decode_with(&decoded, node->field, source, converted, error);
     }
-    bow_status status = bow_decode_with(&decoded, values->field, source, values, error);
     if (status == BOW_OK) {
         status = convert_node(node, decoded, error);
     }
     bow_array_release(decoded);
     bow_array_release(converted);
+    return status;
+}
+
+/* Each slice of a list view or dense union comes with the whole of its children. */
+static bool uses_little_of_children(const bow_array *source) {
+    bool is_union = source->field->layout == BOW_LAYOUT_DENSE_UNION;
+    int64_t longest = 0;
+    for (int64_t i = 0; i < source->field->n_children; i++) {
+        longest = bow_max(longest, source->children[i].length);
+    }
+    int64_t spare = longest / 2;
+    for (int64_t row = 0; row < source->length && spare > 0; row++) {
+        spare -= is_union ? 1 : bow_array_range(source, row).length;
+    }
+    return spare > 0;
+}
+
+static bow_status convert_scrubbed(bow_array *node, const bow_array *source, bow_error *error) {
+    const bow_array *scrubbed = NULL;
+    BOW_TRY(bow_array_scrub(&scrubbed, source, error));
+    bow_status status = convert_node(node, scrubbed, error);
+    bow_array_release(scrubbed);
     return status;
 }
 
@@ -319,6 +344,10 @@ static bow_status convert_node(bow_array *node, const bow_array *source, bow_err
     }
     if (bow_field_is_encoded(from) && from->layout != to->layout) {
         return convert_by_decoding(node, source, error);
+    }
+    if (bow_layout_of(to)->children == BOW_CHILDREN_SCATTERED && from->layout == to->layout &&
+        uses_little_of_children(source)) {
+        return convert_scrubbed(node, source, error);
     }
     node->length = source->length;
     node->null_count = source->null_count;

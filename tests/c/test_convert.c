@@ -154,6 +154,62 @@ TEST(offsets_that_are_too_short_are_an_error) {
     }
 }
 
+/* Otherwise the batches that one array was cut into would take quadratic time and memory. */
+TEST(a_slice_costs_only_what_it_uses) {
+    static const char *const pairs[][2] = {
+        {"list_view<string>", "list_view<large_string>"},
+        {"large_list_view<int8>", "list_view<int64>"},
+        {"dense_union<a: int8, b: string>", "dense_union<a: int64, b: large_string>"},
+    };
+    uint64_t seed = 1;
+    for (size_t i = 0; i < BOW_COUNT_OF(pairs); i++) {
+        const bow_field *field = parsed_field(pairs[i][0]);
+        const bow_array *whole = random_array(&seed, field, 3000);
+        const bow_array *slice = NULL;
+        bow_buffer text = {0};
+        print_slots(&text, whole, 1500, 10);
+        assert_ok(bow_array_slice(&slice, whole, 1500, 10, &test_error));
+        assert_ok(convert_to(&slice, slice, pairs[i][1]));
+        assert_slots(slice, text.data);
+        assert_true(bow_array_byte_size(slice) < 2000);
+        bow_buffer_release(&text);
+        bow_array_release(slice);
+        bow_array_release(whole);
+        bow_field_release(field);
+    }
+}
+
+/* The values are lists of nulls, which can be long at no cost. */
+static const bow_array *encoded_lists(const char *values, const char *type, int64_t first_size,
+                                      const int8_t indices[2]) {
+    bow_builder *builder = builder_of(values);
+    bow_builder_append_nulls(bow_builder_child(builder, 0), first_size);
+    for (int i = 0; i < 3; i++) {
+        bow_builder_close(builder);
+    }
+    bow_string buffers[] = {{0}, {(const char *)indices, 2}};
+    return wrapped(type, 2, buffers, 2, built(builder));
+}
+
+TEST(a_few_rows_are_decoded_without_converting_the_other_values) {
+    static const int8_t indices[] = {1, 2};
+    const bow_array *array =
+        encoded_lists("large_list<null>", "dictionary<values=large_list<null>, indices=int8>",
+                      INT64_C(1) << 31, indices);
+    assert_ok(convert_to(&array, array, "list<null>"));
+    assert_slots(array, "[] [] ");
+    bow_array_release(array);
+}
+
+TEST(a_few_rows_may_outgrow_the_type_of_their_values) {
+    static const int8_t indices[] = {0, 0};
+    const bow_array *array = encoded_lists(
+        "list<null>", "dictionary<values=list<null>, indices=int8>", INT32_MAX, indices);
+    assert_ok(convert_to(&array, array, "large_list<null>"));
+    assert_int_equal(array->children->length, 2 * (int64_t)INT32_MAX);
+    bow_array_release(array);
+}
+
 TEST(decoding_keeps_the_name_and_metadata) {
     const bow_field *plain =
         parsed_field("tag: dictionary<values=extension<arrow.json>, indices=int8>");
@@ -214,6 +270,9 @@ int main(void) {
         cmocka_unit_test(what_could_lose_anything_is_refused),
         cmocka_unit_test(only_visible_nulls_stop_a_field_becoming_non_nullable),
         cmocka_unit_test(offsets_that_are_too_short_are_an_error),
+        cmocka_unit_test(a_slice_costs_only_what_it_uses),
+        cmocka_unit_test(a_few_rows_are_decoded_without_converting_the_other_values),
+        cmocka_unit_test(a_few_rows_may_outgrow_the_type_of_their_values),
         cmocka_unit_test(decoding_keeps_the_name_and_metadata),
         cmocka_unit_test(allocation_failures_are_clean),
     };
