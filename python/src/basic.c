@@ -26,6 +26,15 @@ static bool holds_text(const bow_field *field) {
     return bow_type_is_text((field->dictionary ? field->dictionary : field)->type.id);
 }
 
+/* The extension type on a dictionary or on its values, which plain text would not keep. */
+static const char *extension_of_dictionary(const bow_field *field) {
+    if (!field->dictionary) {
+        return NULL;
+    }
+    const char *name = bow_field_extension_name(field).data;
+    return name ? name : bow_field_extension_name(field->dictionary).data;
+}
+
 static bool is_basic(const bow_field *field) {
     const bow_type *type = &field->type;
     switch (type->id) {
@@ -35,7 +44,7 @@ static bool is_basic(const bow_field *field) {
     case BOW_TYPE_DATE32: return true;
     case BOW_TYPE_TIME64:
     case BOW_TYPE_TIMESTAMP: return type->unit == BOW_NANOSECOND && !type->timezone;
-    default: return holds_text(field);
+    default: return holds_text(field) && !extension_of_dictionary(field);
     }
 }
 
@@ -65,9 +74,11 @@ static bow_status check_column(const bow_field *column, const struct ArrowSchema
                       name, given->format);
     }
     if (column->dictionary) {
+        const char *extension = extension_of_dictionary(column);
         return refuse(
             error, "column '%s' is an Arrow dictionary (format '%s') of %s (format '%s')" NOT_BASIC,
-            name, given->format, title_of(column->dictionary->type.id), given->dictionary->format);
+            name, given->format, extension ? extension : title_of(column->dictionary->type.id),
+            given->dictionary->format);
     }
     return refuse(error, "column '%s' has the Arrow type %s (format '%s')" NOT_BASIC, name,
                   title_of(column->type.id), given->format);

@@ -163,6 +163,13 @@ def test_basic_refuses_other_types(kind, words):
         assert all(word in str(caught.value) for word in ["Arrow", "'odd'", *words])
 
 
+def test_basic_refuses_a_dictionary_of_an_extension_type():
+    table = pa.table({"odd": pa.DictionaryArray.from_arrays([0], pa.array(["1"], pa.json_()))})
+    for data in table, bow.read_ipc(bow.write_ipc(table)):
+        with pytest.raises(TypeError, match=r"'odd' is an Arrow dictionary .* of arrow\.json"):
+            bow.from_arrow(data, types="basic")
+
+
 def test_basic_refuses_a_format_from_outside_the_specification():
     polars = pytest.importorskip("polars")
     frame = polars.DataFrame([polars.Series("big", [1], polars.Int128)])
