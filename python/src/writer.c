@@ -54,14 +54,10 @@ static bow_status write_batches(writer_object *self, bow_reader *batches,
     if (!self->writer) {
         return bow_error_set(error, BOW_MISUSE, "the writer is closed");
     }
-    /* Here, so that the wrong data is refused even if it has no batches. */
-    bow_status status =
-        bow_field_match(self->schema, bow_reader_field(batches), BOW_MATCH_TYPE, error);
-    if (status == BOW_OK) {
-        status = metadata->items ? write_labelled(self->writer, batches, metadata->pairs, error)
-                                 : bow_ipc_writer_write_all(self->writer, batches, error);
-        atomic_store(&self->position, bow_ipc_writer_position(self->writer));
-    }
+    bow_status status = metadata->items
+                            ? write_labelled(self->writer, batches, metadata->pairs, error)
+                            : bow_ipc_writer_write_all(self->writer, batches, error);
+    atomic_store(&self->position, bow_ipc_writer_position(self->writer));
     return status == BOW_OK ? channel_flush(&self->output.channel, error) : status;
 }
 

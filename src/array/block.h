@@ -82,6 +82,14 @@ static inline bow_range bow_offsets_span(const bow_array *array) {
                        bow_int_at(array->buffers[0], array->field->width, array->length) - first};
 }
 
+/* The buffer's index above a 32-bit offset, so that one number orders all of an array's bytes. An
+ * offset and a size are each below 2^31, so an end never carries into the index. */
+typedef uint64_t bow_view_position;
+
+static inline bow_view_position bow_position_of_view(const bow_view *view) {
+    return (uint64_t)(uint32_t)view->stored.buffer << 32 | (uint32_t)view->stored.offset;
+}
+
 /* Ends the making of a block: gives its root if `status` is BOW_OK, and releases it otherwise. */
 static inline bow_status bow_block_finish(const bow_array **out, bow_block *block,
                                           bow_status status) {

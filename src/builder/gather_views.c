@@ -12,11 +12,6 @@ typedef struct view_cluster {
     int32_t offset;
 } view_cluster;
 
-/* A stored view's place, as one number that grows from buffer to buffer. */
-static uint64_t place_of_view(const bow_view *view) {
-    return (uint64_t)(uint32_t)view->stored.buffer << 32 | (uint32_t)view->stored.offset;
-}
-
 /* All ones for a stored view, and zero for an inline one. The two kinds come in no order that a
  * processor could predict, so the loops below compute with this instead of branching. */
 static uint64_t stored_mask(const bow_view *view) {
@@ -30,7 +25,7 @@ static int64_t measure_ordered_views(const bow_view *views, int64_t count) {
     bool is_ordered = true;
     for (int64_t i = 0; i < count; i++) {
         uint64_t mask = stored_mask(&views[i]);
-        uint64_t place = place_of_view(&views[i]);
+        uint64_t place = bow_position_of_view(&views[i]);
         uint64_t stop = (place + (uint32_t)views[i].stored.size) & mask;
         is_ordered &= (place | ~mask) >= end;
         end = stop > end ? stop : end;
@@ -55,7 +50,7 @@ static void move_ordered_views(bow_builder *builder, bow_view *views, int64_t co
     uint32_t shift = (uint32_t)bytes->size;
     for (bow_view *view = views; view < views + count; view++) {
         uint64_t mask = stored_mask(view);
-        uint64_t place = place_of_view(view);
+        uint64_t place = bow_position_of_view(view);
         if (BOW_UNLIKELY((place ^ end) & mask)) {
             copy_stretch(bytes->data + bytes->size, data, start, end);
             bytes->size += (size_t)(end - start);

@@ -7,16 +7,12 @@
 
 enum { PACKED_GROUP_SLOTS = 8192 };
 
-/* Views are placed by view_place, and other values by their offsets. */
+/* Views are placed by bow_position_of_view, and other values by their offsets. */
 typedef struct packed_group {
     int64_t size;   /* of the values that are kept */
     uint64_t start; /* of the first of them */
     uint64_t end;   /* of the last */
 } packed_group;
-
-static uint64_t view_place(const bow_view *view) {
-    return (uint64_t)(uint32_t)view->stored.buffer << 32 | (uint32_t)view->stored.offset;
-}
 
 /* The slots of group `index`, for a piece of any packing kind. */
 static bow_piece packed_slots(const bow_array *node, int64_t index) {
@@ -107,7 +103,7 @@ static bool measure_view_group(packed_group *group, const bow_piece *slots) {
         for (const bow_view *stop = view + count; view < stop; view++, valid >>= 1) {
             uint64_t stored = -(valid & (view->stored.size > BOW_VIEW_INLINE));
             uint64_t size = (uint32_t)view->stored.size & stored;
-            uint64_t place = view_place(view) | ~stored;
+            uint64_t place = bow_position_of_view(view) | ~stored;
             is_ordered &= place >= end;
             start = place < start ? place : start;
             uint64_t reach = (place + size) & stored;

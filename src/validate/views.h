@@ -8,14 +8,6 @@
 
 #include "validate/checks.h"
 
-/* The buffer's index above a 32-bit offset, so that one number orders all of an array's bytes. An
- * offset and a size are each below 2^31, so an end never carries into the index. */
-typedef uint64_t bow_view_position;
-
-static inline bow_view_position bow_position_of_view(const bow_view *view) {
-    return (uint64_t)(uint32_t)view->stored.buffer << 32 | (uint32_t)view->stored.offset;
-}
-
 /* What is known of some stored values, whose bounds are sound. */
 typedef struct bow_view_extent {
     bow_view_position start; /* of the first in the buffers */
