@@ -5,6 +5,7 @@
 #include "builder/scrub.h"
 #include "builder/spans.h"
 #include "simd/kernels.h"
+#include "validate/under_nulls.h"
 
 enum { COPY_ALIGNMENT = 64, SHORT_COPY_ALIGNMENT = 8, SHORT_COPY = 256 };
 
@@ -136,25 +137,6 @@ static bow_status copy_nulls(bow_array *node, const bow_array *source, bow_range
     return BOW_OK;
 }
 
-/* For a copy's own buffers. */
-static void clear_null_text(const bow_array *node) {
-    const void *offsets = node->buffers[0];
-    int32_t width = node->field->width;
-    if (bow_kernels()->nulls_are_empty(offsets, width, node->validity, node->length)) {
-        return;
-    }
-    for (int64_t row = 0; row < node->length;) {
-        int64_t first_null = bow_bits_find(node->validity, row, node->length, false);
-        row = bow_bits_find(node->validity, first_null, node->length, true);
-        /* Offsets that were only trusted must not lead a write astray. */
-        int64_t start = bow_max(bow_int_at(offsets, width, first_null), 0);
-        int64_t end = bow_min(bow_int_at(offsets, width, row), node->data_size);
-        if (start < end) {
-            memset((char *)node->buffers[1] + start, 0, (size_t)(end - start));
-        }
-    }
-}
-
 static bow_status gather_into_node(bow_array *node, const bow_array *source, bow_range range,
                                    bow_error *error) {
     bow_builder *builder = NULL;
@@ -198,7 +180,7 @@ static bow_status copy_node(bow_array *node, const bow_array *source, bow_range 
         return BOW_FAIL_NO_MEMORY(error);
     }
     if (node->validity && field->layout == BOW_LAYOUT_BINARY && bow_type_is_text(field->type.id)) {
-        clear_null_text(node);
+        bow_zero_null_text(node);
     }
     for (int64_t i = 0; i < field->n_children; i++) {
         bow_array *child = bow_node_child(node, i);

@@ -2,7 +2,7 @@
 #include "ipc/decode.h"
 
 #include "base/options.h"
-#include "validate/validate.h"
+#include "validate/under_nulls.h"
 
 bow_status bow_ipc_keep_read_options(bow_ipc_read_options *out, const bow_ipc_read_options *options,
                                      bow_arena *arena, bow_error *error) {
@@ -129,7 +129,7 @@ bow_status bow_ipc_decoding_batch(const bow_batch **out, bow_ipc_decoding *decod
         status = bow_ipc_dictionaries_bind(&decoding->dictionaries, job.block->nodes, error);
     }
     if (status == BOW_OK) {
-        status = bow_validate_tree(job.block->nodes, decoding->options, error);
+        status = bow_validate_and_clear_junk(job.block->nodes, decoding->options, error);
     }
     return bow_block_finish(out, job.block, bow_ipc_at_byte(status, message->extent.offset, error));
 }

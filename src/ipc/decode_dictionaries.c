@@ -1,7 +1,7 @@
 /* Dictionaries by id: replacement, deltas, and dictionaries inside dictionaries. */
 #include "ipc/decode_dictionaries.h"
 
-#include "validate/validate.h"
+#include "validate/under_nulls.h"
 
 #include <stdlib.h>
 
@@ -242,7 +242,7 @@ static bow_status apply_dictionary_values(bow_ipc_dictionary_set *set,
         const bow_ipc_encoded_field *next = held->first + 1;
         BOW_TRY(bind_node(set, values, &next, error));
     }
-    BOW_TRY(bow_validate_tree(values, set->options, error));
+    BOW_TRY(bow_validate_and_clear_junk(values, set->options, error));
     BOW_TRY(check_joined_bitmaps(held, update, error));
     if (!update.is_delta) {
         BOW_TRY(align_for_export(values, error));

@@ -4,6 +4,7 @@ import io
 from decimal import Decimal
 
 import duckdb
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pytest
@@ -76,22 +77,72 @@ def test_polars_reads_what_had_garbage_under_nulls(kind):
     assert pl.read_ipc_stream(stream)["x"].to_list() == ["a", None]
 
 
-@pytest.mark.parametrize("kind", ["string", "large_string", "string_view"])
+WORDS = [None if i % 5 in (0, 1) else f"word {i}" * (i % 4) for i in range(102)]
+TEXT_KINDS = ["string", "large_string", "string_view"]
+
+
+def words_over(junk, kind):
+    raw = [junk * (i % 20) if word is None else word.encode() for i, word in enumerate(WORDS)]
+    buffers = [
+        pa.array(WORDS).buffers()[0],
+        *pa.array(raw, kind.replace("string", "binary")).buffers()[1:],
+    ]
+    return pa.Array.from_buffers(pa.type_for_alias(kind), len(raw), buffers)
+
+
+def assert_cleared(column, expected):
+    """polars and LanceDB read what is under nulls, and can crash on junk."""
+    unmasked = pa.Array.from_buffers(column.type, len(column), [None, *column.buffers()[1:]])
+    assert column.to_pylist() == expected
+    assert [text.strip("\0") for text in unmasked.to_pylist()] == [v or "" for v in expected]
+
+
+@pytest.mark.parametrize("kind", TEXT_KINDS)
 @pytest.mark.parametrize("chunks", [1, 2])
-def test_a_copy_has_no_garbage_under_nulls(kind, chunks):
-    """polars and LanceDB read what is there, and can crash on it."""
-    values = [None if i % 5 in (0, 1) else f"word {i}" * (i % 4) for i in range(102)]
-    raw = [b"\xff" * (i % 20) if v is None else v.encode() for i, v in enumerate(values)]
-    validity = pa.array(values).buffers()[0]
-    buffers = pa.array(raw, kind.replace("string", "binary")).buffers()[1:]
-    column = pa.Array.from_buffers(pa.type_for_alias(kind), len(raw), [validity, *buffers])
+def test_a_copy_has_no_junk_under_nulls(kind, chunks):
     for start in 0, 3:
-        frame = bow.from_arrow(pa.table({"x": pa.chunked_array([column[start:]] * chunks)}))
-        copy = pa.table(frame)["x"].chunk(0)
-        unmasked = pa.Array.from_buffers(copy.type, len(copy), [None, *copy.buffers()[1:]])
-        expected = values[start:] * chunks
-        assert copy.to_pylist() == expected
-        assert [text.strip("\0") for text in unmasked.to_pylist()] == [v or "" for v in expected]
+        column = pa.chunked_array([words_over(b"\xff", kind)[start:]] * chunks)
+        frame = bow.from_arrow(pa.table({"x": column}))
+        assert_cleared(pa.table(frame)["x"].chunk(0), WORDS[start:] * chunks)
+
+
+@pytest.mark.parametrize("kind", TEXT_KINDS)
+def test_reading_leaves_no_junk_under_nulls(kind):
+    words = words_over(b"\xff", kind)
+    columns = {
+        "flat": words,
+        "nested": pa.ListArray.from_arrays(range(len(words) + 1), words),
+        "encoded": pa.DictionaryArray.from_arrays(range(len(words)), words),
+    }
+    frame = bow.read_ipc(ipc.pyarrow_write(pa.table(columns)))
+    flat, nested, encoded = pa.table(frame).to_batches()[0].columns
+    for column in flat, nested.values, encoded.dictionary:
+        assert_cleared(column, WORDS)
+    assert pl.DataFrame(frame)["flat"].to_list() == WORDS
+
+
+@pytest.mark.parametrize("kind", ["string_view", "binary_view"])
+def test_reading_clears_null_views_that_point_nowhere(kind):
+    views = pa.py_buffer(b"\x01\0\0\0a" + bytes(11) + b"\x7f" * 16)
+    column = pa.Array.from_buffers(pa.type_for_alias(kind), 2, [pa.py_buffer(b"\x01"), views])
+    frame = bow.read_ipc(ipc.pyarrow_write(pa.table({"x": column})))
+    assert pa.table(frame)["x"].chunk(0).buffers()[1].to_pybytes()[16:] == bytes(16)
+
+
+@pytest.mark.parametrize("kind", TEXT_KINDS)
+def test_reading_shares_what_is_harmless_under_nulls(kind):
+    stream = ipc.pyarrow_write(pa.table({"x": words_over(b"x", kind)}))
+    text = pa.table(bow.read_ipc(stream))["x"].chunk(0)
+    unmasked = pa.Array.from_buffers(text.type, len(text), [None, *text.buffers()[1:]])
+    assert unmasked[15].as_py() == "x" * 15
+    assert text.to_pylist() == WORDS
+
+
+def test_peers_skip_wild_indices_under_nulls():
+    indices = pa.array(np.array([0, 2**31 - 1, -5], "int32"), mask=np.array([False, True, True]))
+    column = pa.DictionaryArray.from_arrays(indices, ["a"])
+    frame = bow.read_ipc(ipc.pyarrow_write(pa.table({"x": column})))
+    assert pl.DataFrame(frame)["x"].to_list() == through_duckdb(frame) == ["a", None, None]
 
 
 def test_polars_reads_what_came_as_deltas():
