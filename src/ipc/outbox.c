@@ -3,9 +3,11 @@
 
 #include "array/block.h"
 
+/* Threads wait for each other after each outbox, and an output in memory may have to move, so it
+ * holds tens of megabytes. */
 enum {
-    OUTBOX_FULL_PIECES = 16 * 1024, /* a plan that still fits in the cache */
-    OUTBOX_FULL_BYTES = 8 << 20     /* of copies, or of room for compressing into */
+    OUTBOX_FULL_PIECES = 256 * 1024,
+    OUTBOX_FULL_BYTES = 32 << 20 /* of copies, or of room for compressing into */
 };
 
 void bow_outbox_init(bow_outbox *outbox, const bow_ipc_write_options *options) {
