@@ -1,6 +1,7 @@
 /* Reading a producer's ArrowSchema. */
 #include "cdata/import.h"
 
+#include "base/math.h"
 #include "type/field.h"
 
 static int32_t read_metadata_int(const char **cursor) {
@@ -10,13 +11,26 @@ static int32_t read_metadata_int(const char **cursor) {
     return value;
 }
 
+/* Comes before anything is allocated on the word of `count`. It stops at the limit, which the draft
+ * then reports. */
+static bow_status check_metadata_lengths(const char *cursor, int32_t count, int64_t limit,
+                                         bow_error *error) {
+    int64_t left = limit - bow_max(count, 0) * (int64_t)sizeof(bow_key_value);
+    for (int64_t i = 0; i < 2 * (int64_t)count && left >= 0; i++) {
+        int32_t size = read_metadata_int(&cursor);
+        if (size < 0) {
+            return BOW_FAIL(error, BOW_INVALID,
+                            "a metadata key or value has the negative length %d", size);
+        }
+        left -= size;
+        cursor += left >= 0 ? size : 0;
+    }
+    return BOW_OK;
+}
+
 static bow_status import_metadata_string(bow_string *out, bow_field_draft *draft,
                                          const char **cursor, bow_error *error) {
     int32_t size = read_metadata_int(cursor);
-    if (size < 0) {
-        return BOW_FAIL(error, BOW_INVALID, "a metadata key or value has the negative length %d",
-                        size);
-    }
     *out = (bow_string){*cursor, (size_t)size};
     BOW_TRY(bow_draft_string(draft, out, error));
     *cursor += size;
@@ -26,6 +40,7 @@ static bow_status import_metadata_string(bow_string *out, bow_field_draft *draft
 static bow_status import_metadata(bow_metadata *out, bow_field_draft *draft, const char *cursor,
                                   bow_error *error) {
     int32_t count = read_metadata_int(&cursor);
+    BOW_TRY(check_metadata_lengths(cursor, count, draft->limits.metadata_bytes, error));
     bow_key_value *entries = NULL;
     BOW_TRY(bow_draft_entries(&entries, draft, count, error));
     for (int32_t i = 0; i < count; i++) {

@@ -323,6 +323,17 @@ TEST(a_schema_that_misstates_itself_is_refused) {
         BOW_LIMIT, "metadata");
 }
 
+TEST(a_false_metadata_count_allocates_nothing) {
+    test_heap heap = {.failing_call = 2}; /* any after the draft's own */
+    struct ArrowSchema *schema =
+        C_SCHEMA(.format = "i", .metadata = (const char *)VALUES(int32_t, 6000000, -1));
+    const bow_field *field = NULL;
+    assert_fails(bow_field_import_copy(&field, schema,
+                                       &(bow_options){.allocator = test_heap_allocator(&heap)},
+                                       &test_error),
+                 BOW_INVALID, "negative length -1");
+}
+
 TEST(cycles_and_shared_branches_meet_a_limit) {
     struct ArrowSchema *cycle = C_SCHEMA(.format = "+l", C_FIELDS(NULL));
     cycle->children[0] = cycle;
@@ -358,6 +369,7 @@ int main(void) {
         cmocka_unit_test(children_that_do_not_fit_are_refused),
         cmocka_unit_test(a_childs_last_offset_bounds_its_data_even_past_the_slots_in_use),
         cmocka_unit_test(a_schema_that_misstates_itself_is_refused),
+        cmocka_unit_test(a_false_metadata_count_allocates_nothing),
         cmocka_unit_test(cycles_and_shared_branches_meet_a_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
