@@ -3,7 +3,9 @@
 
 #include "base/options.h"
 
-enum { COMPRESS_BYTES_PER_WORKER = 128 * 1024 };
+#include <stdlib.h>
+
+enum { COMPRESS_BYTES_PER_WORKER = 128 * 1024, FEW_COMPRESS_TASKS = 64 };
 
 /* One buffer that is not empty. */
 typedef struct compress_task {
@@ -94,6 +96,34 @@ static bow_status point_at_compressed(bow_outbox *outbox, bow_outgoing *message,
     return BOW_OK;
 }
 
+static int compare_largest_first(const void *a, const void *b) {
+    int64_t left = *((const compress_task *)a)->size;
+    int64_t right = *((const compress_task *)b)->size;
+    return (left < right) - (left > right);
+}
+
+static int compare_places(const void *a, const void *b) {
+    int64_t left = ((const compress_task *)a)->room;
+    int64_t right = ((const compress_task *)b)->room;
+    return (left > right) - (left < right);
+}
+
+/* Where each worker has few tasks, a large one that starts last would leave the others idle. */
+static bow_status run_compress_tasks(bow_outbox *outbox, bow_error *error) {
+    int workers = bow_parallel_workers(outbox->options->common.threads, outbox->plain_size,
+                                       COMPRESS_BYTES_PER_WORKER);
+    int64_t count = BOW_LIST_COUNT(compress_task, outbox->tasks);
+    bool is_sorted = workers > 1 && count <= workers * FEW_COMPRESS_TASKS;
+    if (is_sorted) {
+        qsort(outbox->tasks.data, (size_t)count, sizeof(compress_task), compare_largest_first);
+    }
+    BOW_TRY(bow_parallel_for(workers, count, run_compress_task, outbox, error));
+    if (is_sorted) {
+        qsort(outbox->tasks.data, (size_t)count, sizeof(compress_task), compare_places);
+    }
+    return BOW_OK;
+}
+
 bow_status bow_outbox_compress(bow_outbox *outbox, bow_error *error) {
     bow_outgoing *messages = BOW_LIST_ITEMS(bow_outgoing, outbox->messages);
     int64_t count = BOW_LIST_COUNT(bow_outgoing, outbox->messages);
@@ -106,10 +136,7 @@ bow_status bow_outbox_compress(bow_outbox *outbox, bow_error *error) {
         bow_buffer_release(&outbox->compressed); /* growing it would copy what is stale */
         BOW_TRY(bow_buffer_reserve(&outbox->compressed, room + room / 8, error));
     }
-    int workers = bow_parallel_workers(outbox->options->common.threads, outbox->plain_size,
-                                       COMPRESS_BYTES_PER_WORKER);
-    BOW_TRY(bow_parallel_for(workers, BOW_LIST_COUNT(compress_task, outbox->tasks),
-                             run_compress_task, outbox, error));
+    BOW_TRY(run_compress_tasks(outbox, error));
     const compress_task *task = BOW_LIST_ITEMS(compress_task, outbox->tasks);
     for (int64_t i = 0; i < count; i++) {
         BOW_TRY(point_at_compressed(outbox, &messages[i], &task, error));
