@@ -170,6 +170,11 @@ def read_file_object(table: pa.Table, opener: Opener) -> list[Contender]:
     ]
 
 
+def _in_polars(table: pa.Table) -> pl.DataFrame:
+    """With the table's chunks, which polars would otherwise join on the way in."""
+    return pl.concat([pl.DataFrame(batch) for batch in table.to_batches()], rechunk=False)
+
+
 def _stream_writers(table: pa.Table, codec: Codec) -> dict[str, Callable[[Any], Any]]:
     """The peers that write to a file object. Each makes its own table on its first, untimed run."""
     own = functools.cache(lambda make: make(table))
@@ -180,7 +185,7 @@ def _stream_writers(table: pa.Table, codec: Codec) -> dict[str, Callable[[Any], 
             writer.write_table(table)
 
     def with_polars(sink: Any) -> None:
-        own(pl.DataFrame).write_ipc_stream(sink, compression=codec or "uncompressed")
+        own(_in_polars).write_ipc_stream(sink, compression=codec or "uncompressed")
 
     def with_arro3(sink: Any, make: Any = arro3.core.Table.from_arrow) -> None:
         arro3.io.write_ipc_stream(own(make), sink, compression=codec)
@@ -229,6 +234,12 @@ def write_memory(table: pa.Table, codec: Codec = None) -> list[Contender]:
         Contender("arrow-rs", lambda: rust_table().encode(codec), check),
     ]
     if not codec:
+        room = memoryview(bytearray(bow.ipc_size(frame)))
+
+        def into_room() -> memoryview:
+            return room[: bow.write_ipc(frame, room)]
+
+        contenders.append(Contender(f"{OURS} into a used buffer", into_room, check, threads=CORES))
         contenders.append(Contender(f"{PYARROW}, sized first", sized_first, check))
         contenders.append(_fresh_copy(data.to_ipc(table)))
     return contenders
@@ -250,7 +261,7 @@ def write_file_object(
 def write_path(table: pa.Table) -> list[Contender]:
     """Writing the table as a file, in place of an older one. Only bowstring does it atomically."""
     path = scratch_path("output.arrow")
-    frame, polars_frame = bow.from_arrow(table, copy=False), pl.DataFrame(table)
+    frame, polars_frame = bow.from_arrow(table, copy=False), _in_polars(table)
     arro3_table = arro3.core.Table.from_arrow(table)
 
     def check(_: object) -> bool:
@@ -286,7 +297,7 @@ def import_table(table: pa.Table, *, copy: bool) -> list[Contender]:
 def join_chunks(table: pa.Table) -> list[Contender]:
     """Copying the table's chunks into one."""
     frame, check = bow.from_arrow(table, copy=False), holds(table)
-    polars_frame = pl.concat([pl.DataFrame(batch) for batch in table.to_batches()], rechunk=False)
+    polars_frame = _in_polars(table)
     arro3_table = arro3.core.Table.from_arrow(table)
     return [
         Contender(OURS, frame.rechunk, check),

@@ -23,8 +23,9 @@ DIMENSIONS: dict[str, tuple[int, Callable[[int], pa.Table]]] = {
     "deltas": (1000, data.growing_dictionary),
 }
 
-# The larger input falls out of the caches, so even linear work takes over ten times as long.
-MOST_TIME, MOST_MEMORY, MOST_MEMORY_STREAMING = 20, 11, 1.5
+# The larger input falls out of the caches, so even linear work takes over ten times as long;
+# and a buffer that grows by doubling may end up twice as large as it needs to be.
+MOST_TIME, MOST_MEMORY, MOST_MEMORY_STREAMING = 20, 20, 1.5
 
 
 def _measure(job: str, path: Path, rounds: int) -> list[float]:
