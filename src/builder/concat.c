@@ -141,9 +141,12 @@ static int workers_for_join(const bow_array *const *arrays, int64_t count, int t
         bytes = add_or_saturate(bytes, bow_array_byte_size(arrays[i]));
     }
     enum { SMALLEST_COLUMN = 16 << 10 }; /* below which its own block costs more than its bytes */
+    enum { NODE_OVERHEAD = 256 };        /* visiting a node takes as long as copying this much */
+    int64_t overhead = count * field->internal.n_nodes * NODE_OVERHEAD;
     return bytes / field->n_children < SMALLEST_COLUMN
                ? 1
-               : bow_parallel_workers(threads, bytes, COPIED_BYTES_PER_WORKER);
+               : bow_parallel_workers(threads, add_or_saturate(bytes, overhead),
+                                      COPIED_BYTES_PER_WORKER);
 }
 
 /* The arrays have one field. A lone one is copied with its metadata. */
