@@ -328,10 +328,11 @@ TEST(a_false_metadata_count_allocates_nothing) {
     struct ArrowSchema *schema =
         C_SCHEMA(.format = "i", .metadata = (const char *)VALUES(int32_t, 6000000, -1));
     const bow_field *field = NULL;
-    assert_fails(bow_field_import_copy(&field, schema,
-                                       &(bow_options){.allocator = test_heap_allocator(&heap)},
-                                       &test_error),
-                 BOW_INVALID, "negative length -1");
+    assert_fails(
+        bow_field_import_copy(&field, schema,
+                              &(bow_import_options){.common.allocator = test_heap_allocator(&heap)},
+                              &test_error),
+        BOW_INVALID, "negative length -1");
 }
 
 TEST(cycles_and_shared_branches_meet_a_limit) {

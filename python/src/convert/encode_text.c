@@ -5,18 +5,29 @@
 /* The encoder writes four bytes for every character, and then steps over those that count. */
 enum { MOST_PER_CHARACTER = 4, SAMPLE_SIZE = 256 };
 
-/* Below U+10000, each block of 64 characters shares all but the last six bits of its encoding. An
- * entry has those bytes, the first one lowest, and in its top byte the shift for the six bits. A
- * table spares the branches on length, which mixed text mispredicts. */
-#define BLOCK(b)                                                                                   \
-    ((b) < 2 ? (b) << 6 : (b) < 32 ? 0x080080C0 | (b) : 0x108080E0 | (b) >> 6 | ((b) & 0x3F) << 8)
+/* Below U+10000, each block of 64 characters shares all but the last six bits of its encoding. So
+ * the bytes, the first one lowest, are `base + character * factor`. A table spares the branches on
+ * length, which mixed text mispredicts. */
+typedef struct text_block {
+    uint32_t base;
+    uint32_t factor;
+    uint32_t length;
+    uint32_t is_surrogate;
+} text_block;
+
+#define BLOCK_OF(b, shared, length)                                                                \
+    {(shared) - ((b) << (8 * (length) - 2)), 1U << (8 * (length) - 8), length, (b) >> 5 == 0x1B}
+#define BLOCK_LENGTH(b) (1U + ((b) >= 2) + ((b) >= 32))
+#define BLOCK_SHARED(b)                                                                            \
+    ((b) < 2 ? (b) << 6 : (b) < 32 ? 0x80C0 | (b) : 0x8080E0 | (b) >> 6 | ((b) & 0x3F) << 8)
+#define BLOCK(b) BLOCK_OF(b, BLOCK_SHARED(b), BLOCK_LENGTH(b))
 #define BLOCKS_4(b) BLOCK(b), BLOCK((b) + 1), BLOCK((b) + 2), BLOCK((b) + 3)
 #define BLOCKS_16(b) BLOCKS_4(b), BLOCKS_4((b) + 4), BLOCKS_4((b) + 8), BLOCKS_4((b) + 12)
 #define BLOCKS_64(b) BLOCKS_16(b), BLOCKS_16((b) + 16), BLOCKS_16((b) + 32), BLOCKS_16((b) + 48)
 #define BLOCKS_256(b) BLOCKS_64(b), BLOCKS_64((b) + 64), BLOCKS_64((b) + 128), BLOCKS_64((b) + 192)
 
-static const uint32_t blocks[1024] = {BLOCKS_256(0), BLOCKS_256(256), BLOCKS_256(512),
-                                      BLOCKS_256(768)};
+static const text_block blocks[1024] = {BLOCKS_256(0U), BLOCKS_256(256U), BLOCKS_256(512U),
+                                        BLOCKS_256(768U)};
 
 static inline void put_lowest_first(char *out, uint32_t bytes) {
     if (!PY_LITTLE_ENDIAN) {
@@ -28,22 +39,21 @@ static inline void put_lowest_first(char *out, uint32_t bytes) {
 /* NULL for a surrogate. */
 static inline Py_ALWAYS_INLINE char *encode_utf8(char *out, int kind, const void *data,
                                                  Py_ssize_t length) {
+    uint32_t has_surrogate = 0;
     for (Py_ssize_t i = 0; i < length; i++) {
         uint32_t c = PyUnicode_READ(kind, data, i);
-        if (Py_UNICODE_IS_SURROGATE(c)) {
-            return NULL;
-        }
         if (c < 0x10000) {
-            uint32_t block = blocks[c >> 6];
-            put_lowest_first(out, block | (c & 0x3F) << (block >> 24));
-            out += 1 + (block >> 24) / 8;
+            const text_block *block = &blocks[c >> 6];
+            put_lowest_first(out, block->base + c * block->factor);
+            out += block->length;
+            has_surrogate |= block->is_surrogate;
         } else {
             put_lowest_first(out, 0x808080F0 | c >> 18 | (c >> 4 & 0x3F00) | (c << 10 & 0x3F0000) |
                                       (c & 0x3F) << 24);
             out += 4;
         }
     }
-    return out;
+    return has_surrogate ? NULL : out;
 }
 
 static char *encode_text(char *out, PyObject *text) {
