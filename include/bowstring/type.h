@@ -125,6 +125,9 @@ typedef struct bow_field {
         struct bow_arena *arena;
         int32_t n_nodes;        /* this field and all below it, less dictionaries' values */
         int32_t n_dictionaries; /* how many of those are dictionary-encoded */
+        /* The entries of `metadata` that describe an extension type, or NULL. */
+        const bow_key_value *extension_name;
+        const bow_key_value *extension_metadata;
     } internal;
 } bow_field;
 

@@ -1,6 +1,7 @@
 /* Printing a whole schema with its metadata. */
 #include "text/escape.h"
 #include "text/type_print.h"
+#include "type/field.h"
 
 #include <bowstring/text.h>
 
@@ -33,8 +34,7 @@ static void print_entry_line(bow_printer *printer, const field_path *path, bow_k
 /* All at or below `field`, but for what its printed type already says. */
 static void print_field_metadata(bow_printer *printer, const field_path *path,
                                  const bow_field *field) {
-    bow_string in_type[] = {bow_field_extension_name(field),
-                            bow_metadata_get(field->metadata, BOW_EXTENSION_METADATA_KEY)};
+    bow_string in_type[] = {bow_field_extension_name(field), bow_field_extension_metadata(field)};
     for (int64_t i = 0; i < field->metadata.count; i++) {
         bow_key_value entry = field->metadata.entries[i];
         if (!in_type[0].data ||

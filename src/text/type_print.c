@@ -2,6 +2,7 @@
 #include "text/type_print.h"
 
 #include "text/escape.h"
+#include "type/field.h"
 #include "type/type.h"
 
 #include <bowstring/text.h>
@@ -101,7 +102,7 @@ void bow_print_type(bow_printer *printer, const bow_field *field) {
     bow_print_name(printer, extension);
     bow_print(printer, ", ");
     print_storage_type(printer, field);
-    bow_string metadata = bow_metadata_get(field->metadata, BOW_EXTENSION_METADATA_KEY);
+    bow_string metadata = bow_field_extension_metadata(field);
     if (metadata.size > 0) {
         bow_print(printer, ", metadata=");
         bow_print_quoted(printer, metadata);

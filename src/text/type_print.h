@@ -6,9 +6,6 @@
 
 #include <bowstring/type.h>
 
-#define BOW_EXTENSION_NAME_KEY "ARROW:extension:name"
-#define BOW_EXTENSION_METADATA_KEY "ARROW:extension:metadata"
-
 void bow_print_type(bow_printer *printer, const bow_field *field);
 void bow_print_field(bow_printer *printer, const bow_field *field);
 

@@ -66,6 +66,15 @@ static inline bow_status bow_schema_check(const bow_field *field, bow_error *err
 /* BOW_MISUSE unless it is a struct with a child at `index`. */
 bow_status bow_schema_check_column(const bow_schema *schema, int64_t index, bow_error *error);
 
+#define BOW_EXTENSION_NAME_KEY "ARROW:extension:name"
+#define BOW_EXTENSION_METADATA_KEY "ARROW:extension:metadata"
+
+/* For sealing. Types are compared too often to search a field's metadata each time. */
+void bow_field_find_extension(bow_field *field);
+
+/* The parameters of an extension type. Their `data` is NULL when there are none. */
+bow_string bow_field_extension_metadata(const bow_field *field);
+
 /* Points `metadata` at a copy of itself. */
 bow_status bow_metadata_keep(bow_arena *arena, bow_metadata *metadata, bow_error *error);
 

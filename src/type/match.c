@@ -35,14 +35,13 @@ static bow_status match_count(const char *what, int64_t expected, int64_t actual
 
 bow_status bow_extension_match(const bow_field *expected, const bow_field *actual,
                                bow_error *error) {
-    static const char parameters[] = "ARROW:extension:metadata";
     bow_string name = bow_field_extension_name(expected);
     BOW_TRY(match_text("extension type", name, bow_field_extension_name(actual), error));
     if (!name.data) {
         return BOW_OK;
     }
-    return match_text("extension metadata", bow_metadata_get(expected->metadata, parameters),
-                      bow_metadata_get(actual->metadata, parameters), error);
+    return match_text("extension metadata", bow_field_extension_metadata(expected),
+                      bow_field_extension_metadata(actual), error);
 }
 
 static bow_status match_annotations(const bow_field *expected, const bow_field *actual,

@@ -1,19 +1,39 @@
 /* Key-value metadata, and the keys that have a meaning. */
 #include "type/field.h"
 
-bow_string bow_metadata_get(bow_metadata metadata, const char *key) {
+static const bow_key_value *find_metadata_entry(bow_metadata metadata, const char *key) {
     bow_string wanted = bow_string_from(key);
     for (int64_t i = 0; i < metadata.count; i++) {
         if (bow_string_equals(metadata.entries[i].key, wanted)) {
-            bow_string value = metadata.entries[i].value;
-            return value.data ? value : bow_string_from("");
+            return &metadata.entries[i];
         }
     }
-    return (bow_string){NULL, 0};
+    return NULL;
+}
+
+static bow_string value_of_entry(const bow_key_value *entry) {
+    if (!entry) {
+        return (bow_string){NULL, 0};
+    }
+    return entry->value.data ? entry->value : bow_string_from("");
+}
+
+bow_string bow_metadata_get(bow_metadata metadata, const char *key) {
+    return value_of_entry(find_metadata_entry(metadata, key));
+}
+
+void bow_field_find_extension(bow_field *field) {
+    field->internal.extension_name = find_metadata_entry(field->metadata, BOW_EXTENSION_NAME_KEY);
+    field->internal.extension_metadata =
+        find_metadata_entry(field->metadata, BOW_EXTENSION_METADATA_KEY);
 }
 
 bow_string bow_field_extension_name(const bow_field *field) {
-    return bow_metadata_get(field->metadata, "ARROW:extension:name");
+    return value_of_entry(field->internal.extension_name);
+}
+
+bow_string bow_field_extension_metadata(const bow_field *field) {
+    return value_of_entry(field->internal.extension_metadata);
 }
 
 int32_t bow_field_id(const bow_field *field) {

@@ -84,6 +84,7 @@ static bow_status seal_field(bow_field *field, bow_arena *arena, bool strict, bo
     field->internal.arena = arena;
     field->internal.n_nodes = 1;
     field->internal.n_dictionaries = field->dictionary != NULL;
+    bow_field_find_extension(field);
 
     bow_field *children = (bow_field *)field->children;
     for (int64_t i = 0; i < field->n_children; i++) {

@@ -351,6 +351,18 @@ def metadata_that_shares_a_long_value():
     return ipc.join([schema])
 
 
+def long_metadata():
+    """Its keys are as long as the one that names an extension type."""
+    return {f"{key:020}": "" for key in range(30_000)}
+
+
+@gives(None)
+def long_metadata_and_then_many_streams():
+    schema, batch = messages_of([1])
+    first = ipc.join([schema_message([("c0", pa.int64())], long_metadata()), batch])
+    return first + ipc.join([schema]) * 15_000
+
+
 # ---- Overlap ----
 
 
