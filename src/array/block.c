@@ -12,6 +12,7 @@ bow_block *bow_block_create(const bow_field *field, const bow_allocator *allocat
     bow_block *block = bow_arena_create(allocator, header_size, capacity);
     if (block) {
         block->metadata = (bow_metadata){NULL, 0};
+        atomic_init(&block->byte_size, -1);
         block->unused_nodes = block->nodes + 1;
         bow_node_init(block->nodes, field, block);
         /* This cannot fail, as the room was just made. */
@@ -71,12 +72,26 @@ static int64_t node_byte_size(const bow_array *node) {
     return size;
 }
 
-int64_t bow_array_byte_size(const bow_array *array) {
+static int64_t tree_byte_size(const bow_array *array) {
     int64_t size = node_byte_size(array);
     for (int64_t i = 0; i < array->field->n_children; i++) {
-        size += bow_array_byte_size(&array->children[i]);
+        size += tree_byte_size(&array->children[i]);
     }
     return array->field->dictionary ? size + bow_array_byte_size(array->dictionary) : size;
+}
+
+/* A root's size is remembered, or each batch would walk the dictionaries that it shares. */
+int64_t bow_array_byte_size(const bow_array *array) {
+    bow_block *block = array->internal.block;
+    if (array != block->nodes) {
+        return tree_byte_size(array);
+    }
+    int64_t size = atomic_load_explicit(&block->byte_size, memory_order_relaxed);
+    if (size < 0) {
+        size = tree_byte_size(array);
+        atomic_store_explicit(&block->byte_size, size, memory_order_relaxed);
+    }
+    return size;
 }
 
 bow_metadata bow_batch_metadata(const bow_batch *batch) {

@@ -11,7 +11,8 @@
  * dictionary is the root of a block of its own, which this one holds. */
 typedef struct bow_block {
     bow_arena arena;
-    bow_metadata metadata; /* of a batch */
+    bow_metadata metadata;     /* of a batch */
+    _Atomic int64_t byte_size; /* of the root; -1 until it is asked for */
     bow_array *unused_nodes;
     bow_array nodes[]; /* the root first */
 } bow_block;

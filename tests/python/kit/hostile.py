@@ -474,3 +474,11 @@ def delta_that_needs_a_bitmap_for_rows_in_no_bytes():
 def endless_batches_of_one_dictionary():
     *opening, batch = messages_of(encoded(pa.array([f"é{i}" for i in range(100_000)])))
     return ipc.join([*opening, *[batch] * 10_000])
+
+
+@gives(None)
+def endless_batches_of_a_dictionary_with_many_fields():
+    values = pa.StructArray.from_arrays([pa.nulls(1)] * 15_000, [""] * 15_000)
+    *opening, batch = messages_of(encoded(values))
+    set_rows(batch, 0, [0])
+    return ipc.join([*opening, *[batch] * 15_000])
