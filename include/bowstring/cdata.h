@@ -15,7 +15,7 @@ typedef struct bow_import_options {
     /* Use the producer's buffers and hold its release callback, instead of copying. */
     bool share;
     /* Give batches: a struct root becomes the columns, with its offset applied, and must have no
-     * null rows; any other root becomes the only column. */
+     * null rows; any other root, or an extension type, becomes the only column. */
     bool as_batch;
 } bow_import_options;
 

@@ -94,7 +94,7 @@ static bow_status check_schema(const struct ArrowSchema *schema, bow_error *erro
     if (status != BOW_OK) {
         return BOW_OK; /* the import meets the same fault, and reports it as what it is */
     }
-    if (root->type.id == BOW_TYPE_STRUCT) {
+    if (root->type.id == BOW_TYPE_STRUCT && !bow_field_extension_name(root).data) {
         for (int64_t i = 0; status == BOW_OK && i < root->n_children; i++) {
             status = check_column(&root->children[i], schema->children[i], error);
         }

@@ -32,6 +32,11 @@ static inline bow_import_plan bow_import_plan_start(const bow_import_options *op
     return plan;
 }
 
+/* Whether a root's children can be a batch's columns. An extension type would be lost that way. */
+static inline bool bow_import_root_has_columns(const bow_field *root) {
+    return root->type.id == BOW_TYPE_STRUCT && !bow_field_extension_name(root).data;
+}
+
 /* Reads a borrowed schema into a plan, whose field is then the caller's to release. */
 bow_status bow_import_plan_schema(bow_import_plan *plan, const struct ArrowSchema *schema,
                                   bow_error *error);

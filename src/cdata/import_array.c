@@ -202,7 +202,7 @@ bow_status bow_array_import_as(const bow_array **out, const bow_field *field,
                                struct ArrowArray *array, const bow_import_options *options,
                                bow_error *error) {
     bow_import_plan plan = bow_import_plan_start(options);
-    plan.adds_root = plan.options.as_batch && field->type.id != BOW_TYPE_STRUCT;
+    plan.adds_root = plan.options.as_batch && !bow_import_root_has_columns(field);
     bow_status planned = BOW_OK;
     if (plan.adds_root) {
         bow_schema schema = {.type = {.id = BOW_TYPE_STRUCT}, .n_children = 1, .children = field};

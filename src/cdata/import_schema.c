@@ -136,12 +136,9 @@ static bow_status import_root_field(bow_field_draft *draft, const bow_import_pla
     return BOW_OK;
 }
 
-bow_status bow_import_plan_schema(bow_import_plan *plan, const struct ArrowSchema *schema,
-                                  bow_error *error) {
-    BOW_TRY(check_schema_is_live(schema, error));
+static bow_status import_planned_field(bow_import_plan *plan, const struct ArrowSchema *schema,
+                                       bow_error *error) {
     const bow_options *options = &plan->options.common;
-    plan->adds_root = plan->options.as_batch && schema->format && strcmp(schema->format, "+s") != 0;
-
     bow_field_draft draft;
     bow_status status = bow_draft_start(&draft, options, schema->n_children, error);
     if (status == BOW_OK) {
@@ -155,6 +152,21 @@ bow_status bow_import_plan_schema(bow_import_plan *plan, const struct ArrowSchem
         bow_arena_release(draft.arena);
     }
     return status;
+}
+
+bow_status bow_import_plan_schema(bow_import_plan *plan, const struct ArrowSchema *schema,
+                                  bow_error *error) {
+    BOW_TRY(check_schema_is_live(schema, error));
+    plan->adds_root = plan->options.as_batch && schema->format && strcmp(schema->format, "+s") != 0;
+    BOW_TRY(import_planned_field(plan, schema, error));
+    if (!plan->options.as_batch || bow_import_root_has_columns(plan->field)) {
+        return BOW_OK;
+    }
+    /* Only its metadata, which has now been read, tells that a struct is an extension type. */
+    bow_field_release(plan->field);
+    plan->field = NULL;
+    plan->adds_root = true;
+    return import_planned_field(plan, schema, error);
 }
 
 bow_status bow_field_import_copy(const bow_field **out, const struct ArrowSchema *schema,

@@ -62,6 +62,33 @@ def test_a_root_that_is_no_struct_is_one_column():
     assert bow.from_arrow(bow.Series.int("n", [1])).to_dict() == {"n": [1]}
 
 
+class Point(pa.ExtensionType):
+    def __init__(self):
+        super().__init__(pa.struct([("x", pa.int64())]), "test.point")
+
+    def __arrow_ext_serialize__(self):
+        return b"flat"
+
+    @classmethod
+    def __arrow_ext_deserialize__(cls, storage_type, serialized):
+        return cls()
+
+
+@pytest.mark.parametrize("copy", [True, False])
+def test_an_extension_type_stored_as_a_struct_is_one_column(copy):
+    points = pa.ExtensionArray.from_storage(Point(), pa.array([{"x": 1}, None, {"x": 3}]))[1:]
+    pa.register_extension_type(Point())
+    try:
+        for given in (points, pa.chunked_array([points])):
+            table = pa.table(bow.from_arrow(given, copy=copy))
+            assert not table.schema.metadata
+            assert table.columns == [pa.chunked_array([points])]
+    finally:
+        pa.unregister_extension_type("test.point")
+    with pytest.raises(TypeError, match=r"format '\+s'"):
+        bow.from_arrow(points, types="basic")
+
+
 def test_what_a_producer_returns_is_checked():
     schema, array = pa.array([1]).__arrow_c_array__()
     for producer, text in [
