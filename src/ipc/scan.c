@@ -43,6 +43,8 @@ static int64_t plausible_metadata_size(bow_string bytes, int64_t room, bool may_
     return is_framed && size > 0 && size <= room - prefix_size ? size : 0;
 }
 
+static bool is_known_version(int version) { return version == BOW_FB_V4 || version == BOW_FB_V5; }
+
 /* A test in constant time, which bytes that are no message almost never pass. */
 static bool passes_a_glance(bow_string bytes, int64_t room, bool may_be_legacy) {
     int64_t size = plausible_metadata_size(bytes, room, may_be_legacy);
@@ -53,8 +55,7 @@ static bool passes_a_glance(bow_string bytes, int64_t room, bool may_be_legacy) 
     int64_t shown = bow_min(bow_min((int64_t)bytes.size, SCAN_GLANCE) - prefix_size, size);
     bow_flat flat = bow_flat_over(bytes.data + prefix_size, shown, 0);
     bow_flat_table root = bow_flat_root(&flat);
-    int version = bow_flat_get_int16(&root, BOW_FB_MESSAGE_VERSION, 0);
-    return (version == BOW_FB_V4 || version == BOW_FB_V5) &&
+    return is_known_version(bow_flat_get_int16(&root, BOW_FB_MESSAGE_VERSION, 0)) &&
            bow_flat_get_byte(&root, BOW_FB_MESSAGE_HEADER_TYPE) != BOW_FB_HEADER_NONE;
 }
 
@@ -182,16 +183,65 @@ static bow_status stop_at_file_head(int64_t *end, const bow_ipc_scanner *scanner
     return BOW_OK;
 }
 
-/* The same for an end marker that ends the input, which no search for messages finds. */
-static bow_status stop_at_last_marker(int64_t *end, const bow_ipc_scanner *scanner, int64_t start,
-                                      bow_error *error) {
-    int64_t last = scanner->end - BOW_IPC_PREFIX_SIZE;
-    bool is_marker = false;
-    if (last >= start && last < *end) {
-        BOW_TRY(bow_ipc_input_has(&is_marker, scanner->input, last,
-                                  (bow_string)BOW_STRING(BOW_IPC_END_BYTES), error));
+/* Moves `*end` back over zeros, but not past `start`. */
+static bow_status back_over_zeros(int64_t *end, const bow_ipc_scanner *scanner, int64_t start,
+                                  bow_error *error) {
+    for (int64_t from = *end; from == *end && from > start;) {
+        bow_string bytes;
+        from = bow_max(start, *end - SCAN_STEP);
+        BOW_TRY(scan_peek(&bytes, scanner, from, *end - from, error));
+        while (*end > from && *end - from <= (int64_t)bytes.size &&
+               bytes.data[*end - from - 1] == 0) {
+            --*end;
+        }
     }
-    *end = is_marker ? last : *end;
+    return BOW_OK;
+}
+
+/* Whether what lies at `position` can follow an end marker: a footer, or after any zeros the end,
+ * another stream or another file. */
+static bow_status can_follow_marker(bool *can, bow_ipc_scanner *scanner, int64_t position,
+                                    bow_error *error) {
+    bow_string bytes;
+    BOW_TRY(scan_peek(&bytes, scanner, position, SCAN_GLANCE, error));
+    bow_flat flat = bow_flat_over(bytes.data, bow_min((int64_t)bytes.size, SCAN_GLANCE), 0);
+    bow_flat_table root = bow_flat_root(&flat);
+    *can = is_known_version(bow_flat_get_int16(&root, BOW_FB_FOOTER_VERSION, 0));
+    if (!*can) {
+        BOW_TRY(bow_ipc_input_skip_zeros(can, scanner->input, &position, error));
+        *can = position >= scanner->end;
+    }
+    if (!*can) {
+        BOW_TRY(bow_ipc_input_has(can, scanner->input, position,
+                                  (bow_string)BOW_STRING(BOW_IPC_MAGIC), error));
+    }
+    if (!*can) {
+        bow_ipc_message message;
+        BOW_TRY(try_message(can, &message, scanner, position, error));
+        *can = *can && message.kind == BOW_IPC_SCHEMA;
+    }
+    return BOW_OK;
+}
+
+/* Moves `*end` back to an end marker that it lies inside or just after, which no search for
+ * messages finds. With `may_be_padded`, zeros may lie between them. */
+static bow_status stop_at_marker(int64_t *end, bow_ipc_scanner *scanner, int64_t start,
+                                 bool may_be_padded, bow_error *error) {
+    enum { HALF_MARKER = BOW_IPC_PREFIX_SIZE / 2 }; /* ones, and then as many zeros */
+    int64_t ones_end = *end;
+    BOW_TRY(back_over_zeros(&ones_end, scanner,
+                            may_be_padded ? start : bow_max(start, *end - HALF_MARKER), error));
+    for (int64_t at = bow_max(start, ones_end - HALF_MARKER);
+         at < ones_end && at + BOW_IPC_PREFIX_SIZE <= scanner->end; at++) {
+        bool is_marker = false;
+        BOW_TRY(bow_ipc_input_has(&is_marker, scanner->input, at,
+                                  (bow_string)BOW_STRING(BOW_IPC_END_BYTES), error));
+        if (is_marker) {
+            BOW_TRY(can_follow_marker(&is_marker, scanner, at + BOW_IPC_PREFIX_SIZE, error));
+            *end = is_marker ? at : *end;
+            break;
+        }
+    }
     return BOW_OK;
 }
 
@@ -224,13 +274,16 @@ static bow_status delimit_message(bow_ipc_find *out, bow_ipc_scanner *scanner, b
     /* The bytes of an end marker are common in data, so one in the middle proves little. */
     bool is_sure = is_followed && (end == scanner->end || out->message.kind != BOW_IPC_END_MARKER ||
                                    bow_ipc_extent_end(out->message.extent) == scanner->end);
+    bool stream_goes_on = is_followed && end < scanner->end && out->message.kind != BOW_IPC_SCHEMA;
     int64_t next = inside;
     if (is_sure) {
         next = end - used_end <= SCAN_MOST_PADDING ? end : used_end;
     }
     BOW_TRY(search_body(&next, scanner, bow_min(end, scanner->end), error));
     BOW_TRY(is_followed ? BOW_OK : stop_at_file_head(&next, scanner, inside, error));
-    BOW_TRY(stop_at_last_marker(&next, scanner, body, error));
+    if (next < end || !stream_goes_on) {
+        BOW_TRY(stop_at_marker(&next, scanner, body, next < end || !is_followed, error));
+    }
     out->kind = next < used_end ? BOW_IPC_FOUND_CUT_MESSAGE : BOW_IPC_FOUND_MESSAGE;
     out->bytes.length = next - extent.offset;
 
@@ -259,12 +312,52 @@ static bow_status try_bare_schema(bow_ipc_find *out, bow_ipc_scanner *scanner, b
     return BOW_OK;
 }
 
+/* Takes in the zeros that follow a find. */
+static bow_status extend_over_zeros(bow_ipc_find *out, const bow_ipc_scanner *scanner,
+                                    bow_error *error) {
+    int64_t next = out->bytes.start + out->bytes.length;
+    bool ends = false;
+    BOW_TRY(bow_ipc_input_skip_zeros(&ends, scanner->input, &next, error));
+    out->bytes.length = bow_min(next, scanner->end) - out->bytes.start;
+    return BOW_OK;
+}
+
+/* Zeros after a file make its last magic look like a head, at which a gap stops. If the footer's
+ * size comes before it, the gap takes it in, unless it is better explained as the head of a file
+ * that stands where the magic was cut off. */
+static bow_status extend_over_padded_magic(bow_ipc_find *out, const bow_ipc_scanner *scanner,
+                                           bow_error *error) {
+    char tail[BOW_IPC_FILE_TAIL_SIZE];
+    int64_t size = out->bytes.length - (BOW_IPC_FILE_TAIL_SIZE - BOW_IPC_MAGIC_SIZE);
+    bow_store_le32(tail, (uint32_t)size);
+    memcpy(tail + sizeof tail - BOW_IPC_MAGIC_SIZE, BOW_IPC_MAGIC, BOW_IPC_MAGIC_SIZE);
+    bool is_tail = false;
+    BOW_TRY(size > 0 ? bow_ipc_input_has(&is_tail, scanner->input, out->bytes.start + size,
+                                         (bow_string){tail, sizeof tail}, error)
+                     : BOW_OK);
+    if (!is_tail) {
+        return BOW_OK;
+    }
+    int64_t length = out->bytes.length;
+    out->bytes.length += BOW_IPC_MAGIC_SIZE;
+    BOW_TRY(extend_over_zeros(out, scanner, error));
+    if (out->bytes.length == length + BOW_IPC_FILE_HEAD_SIZE) {
+        BOW_TRY(bow_ipc_input_has(&is_tail, scanner->input, out->bytes.start + out->bytes.length,
+                                  (bow_string)BOW_STRING(BOW_IPC_MAGIC), error));
+    }
+    out->bytes.length = is_tail ? out->bytes.length : length;
+    return BOW_OK;
+}
+
 /* What lies between an end marker and another file is no loss if it ends as a footer does. */
 static bow_status try_earlier_footer(bow_ipc_find *out, const bow_ipc_scanner *scanner,
                                      bow_error *error) {
+    BOW_TRY(extend_over_padded_magic(out, scanner, error));
     int64_t end = out->bytes.start + out->bytes.length;
     bool is_footer = false;
-    if (out->bytes.length > BOW_IPC_FILE_TAIL_SIZE && end < scanner->end) {
+    bool is_last = end == scanner->end;
+    BOW_TRY(back_over_zeros(&end, scanner, out->bytes.start, error));
+    if (end - out->bytes.start > BOW_IPC_FILE_TAIL_SIZE && !is_last) {
         BOW_TRY(bow_ipc_input_has(&is_footer, scanner->input, end - BOW_IPC_MAGIC_SIZE,
                                   (bow_string)BOW_STRING(BOW_IPC_MAGIC), error));
     }
@@ -289,16 +382,6 @@ static bow_status delimit_gap(bow_ipc_find *out, bow_ipc_scanner *scanner, bow_e
         return try_bare_schema(out, scanner, error);
     }
     return scanner->at_start ? try_earlier_footer(out, scanner, error) : BOW_OK;
-}
-
-/* Takes in the zeros that follow a find. */
-static bow_status extend_over_zeros(bow_ipc_find *out, const bow_ipc_scanner *scanner,
-                                    bow_error *error) {
-    int64_t next = out->bytes.start + out->bytes.length;
-    bool ends = false;
-    BOW_TRY(bow_ipc_input_skip_zeros(&ends, scanner->input, &next, error));
-    out->bytes.length = bow_min(next, scanner->end) - out->bytes.start;
-    return BOW_OK;
 }
 
 static bow_status delimit_end_marker(bow_ipc_find *out, bow_ipc_scanner *scanner,

@@ -181,6 +181,50 @@ TEST(a_body_with_bytes_missing_is_not_filled_from_the_next_message) {
     }
 }
 
+static bow_buffer padded(bow_buffer bytes, size_t count) {
+    static const char zeros[200];
+    return joined(bytes, text_bytes((bow_string){zeros, count}));
+}
+
+static bow_buffer cut_before_marker(size_t missing) {
+    return joined(shortened(MADE_STREAM(PLAIN, ROW("\1"), ROW("\2")), missing),
+                  MADE_STREAM(MADE_END));
+}
+
+TEST(a_body_with_bytes_missing_is_not_filled_from_an_end_marker) {
+    for (size_t missing = 1; missing <= 8; missing++) {
+        for (size_t zeros = 0; zeros < 200; zeros = 3 * zeros + 1) {
+            assert_saves(padded(cut_before_marker(missing), zeros), "1 ", 1);
+            assert_saves(
+                joined(padded(cut_before_marker(missing), zeros), MADE_STREAM(PLAIN, ROW("\3"))),
+                "1 3 ", 1);
+            assert_int_equal(saved.n_losses, 1);
+            assert_saves(joined(padded(cut_before_marker(missing), zeros),
+                                unfinished_file(MADE_STREAM(PLAIN, ROW("\3")))),
+                         "1 3 ", 1);
+        }
+    }
+}
+
+TEST(a_body_that_ends_like_a_marker_is_kept_where_the_stream_goes_on) {
+    made_message like = MADE_BATCH(.length = 1, MADE_NODES({1, 0}),
+                                   MADE_BUFFERS(MADE_NONE, B("\xFF\xFF\xFF\xFF\0\0\0\0")));
+    assert_saves(MADE_STREAM(PLAIN, like, like, MADE_END, PLAIN, like, MADE_END), "-1 -1 -1 ", 0);
+    for (int byte = 0; byte <= 0xFF; byte += 0x55) {
+        assert_saves(wiped(MADE_STREAM(PLAIN, like, ROW("\2"), ROW("\3")), 2, byte), "-1 3 ", 0);
+    }
+}
+
+TEST(zeros_between_files_are_no_loss) {
+    for (size_t zeros = 1; zeros < 200; zeros *= 2) {
+        assert_saves(joined(padded(words_file(true), zeros), padded(words_file(false), zeros)),
+                     ALL_WORDS ALL_WORDS, 0);
+        assert_int_equal(saved.n_losses, 0);
+    }
+    assert_saves(joined(shortened(words_file(true), 6), words_file(false)), ALL_WORDS ALL_WORDS, 0);
+    assert_int_equal(saved.n_losses, 1);
+}
+
 TEST(a_false_body_size_swallows_no_message) {
     bow_buffer next = MADE_STREAM(WHOLE("\6"));
     for (int64_t extra = (int64_t)next.size; extra < INT64_C(1) << 40; extra *= 1000) {
@@ -409,6 +453,9 @@ int main(void) {
         cmocka_unit_test(damage_in_the_middle_loses_only_what_it_touches),
         cmocka_unit_test(the_old_framing_is_found_too),
         cmocka_unit_test(a_body_with_bytes_missing_is_not_filled_from_the_next_message),
+        cmocka_unit_test(a_body_with_bytes_missing_is_not_filled_from_an_end_marker),
+        cmocka_unit_test(a_body_that_ends_like_a_marker_is_kept_where_the_stream_goes_on),
+        cmocka_unit_test(zeros_between_files_are_no_loss),
         cmocka_unit_test(a_false_body_size_swallows_no_message),
         cmocka_unit_test(a_stream_stored_as_a_value_is_not_taken_for_messages),
         cmocka_unit_test(a_file_stored_as_the_last_value_does_not_lend_its_footer),

@@ -538,3 +538,13 @@ def test_exported_batches_share_their_dictionary_of_views(shift):
     addresses = {chunk.dictionary.buffers()[1].address for chunk in chunks}
     assert len(chunks) == 3
     assert [address % 16 for address in addresses] == [0]
+
+
+@pytest.mark.parametrize("missing", range(1, 9))
+def test_repair_does_not_fill_a_body_from_the_marker_before_an_earlier_footer(missing):
+    file = bow.write_ipc(pa.table({"n": [7, 8]}), format="file")
+    marker = file.index(b"\xff\xff\xff\xff\0\0\0\0")
+    saved = io.BytesIO()
+    losses = bow.repair_ipc(file[: marker - missing] + file[marker:] + file, saved)
+    assert [loss.batches for loss in losses] == [1]
+    assert bow.read_ipc(saved.getvalue()).to_dict() == {"n": [7, 8]}
