@@ -124,7 +124,11 @@ static bool shared_slots_are_equal(comparison *state, bow_slot a, bow_slot b, in
 /* Bits under nulls in `a` do not count, if `validity` is given. */
 static int64_t compare_bits(const uint8_t *a, int64_t a_start, const uint8_t *b, int64_t b_start,
                             const uint8_t *validity, int64_t length) {
-    for (int64_t done = 0; done < length && (a != b || a_start != b_start); done += 64) {
+    /* A growing dictionary's bitmap is compared with a copy of itself after each delta. */
+    bool starts_alike = a != b && (a_start | b_start) % 8 == 0 &&
+                        memcmp(a + a_start / 8, b + b_start / 8, (size_t)(length / 8)) == 0;
+    for (int64_t done = starts_alike ? length / 8 * 8 : 0;
+         done < length && (a != b || a_start != b_start); done += 64) {
         int64_t count = bow_min(length - done, 64);
         uint64_t different =
             bow_bits_load(a, a_start + done, count) ^ bow_bits_load(b, b_start + done, count);

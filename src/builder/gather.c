@@ -103,7 +103,8 @@ bow_status bow_gather_bits(bow_builder *builder, const bow_array *source,
                            const bow_selection *selection, bow_error *error) {
     int64_t position = builder->length;
     if (position % 8 != 0) {
-        BOW_TRY(bow_store_unshare(&builder->buffers[0], bow_bytes_for_bits(builder->room), error));
+        BOW_TRY(bow_store_unshare(&builder->buffers[0], bow_bytes_for_bits(builder->room),
+                                  builder->tree->old_bitmaps, error));
     }
     uint8_t *to = (uint8_t *)builder->buffers[0].bytes.data;
     for (int64_t i = 0; i < selection->count; i++) {

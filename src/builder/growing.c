@@ -3,9 +3,11 @@
 
 #include "builder/gather.h"
 
-bow_status bow_growing_create(bow_growing **out, const bow_field *field,
+bow_status bow_growing_create(bow_growing **out, const bow_field *field, bow_tally *old_bitmaps,
                               const bow_allocator *allocator, bow_error *error) {
-    return bow_builder_start(out, field, allocator, error);
+    BOW_TRY(bow_builder_start(out, field, allocator, error));
+    (*out)->tree->old_bitmaps = old_bitmaps;
+    return BOW_OK;
 }
 
 bow_status bow_growing_append(bow_growing *growing, const bow_array *array, bow_error *error) {

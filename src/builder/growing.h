@@ -2,11 +2,15 @@
 #ifndef BOW_BUILDER_GROWING_H
 #define BOW_BUILDER_GROWING_H
 
+#include "builder/tally.h"
+
 #include <bowstring/array.h>
 
 typedef struct bow_builder bow_growing;
 
-bow_status bow_growing_create(bow_growing **out, const bow_field *field,
+/* Appending copies a bitmap whose last byte must change while a snapshot can see it. The old ones
+ * count in `old_bitmaps`, which may be NULL. */
+bow_status bow_growing_create(bow_growing **out, const bow_field *field, bow_tally *old_bitmaps,
                               const bow_allocator *allocator, bow_error *error);
 
 /* Copies a valid array of the field's type. Dictionaries inside it that differ are merged. After a

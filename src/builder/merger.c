@@ -29,6 +29,7 @@ bow_status bow_builder_need_merger(bow_builder *builder, bow_error *error) {
         BOW_TRY(bow_merger_create(&builder->merger, builder->field, bow_builder_allocator(builder),
                                   error));
         builder->merger->copies = builder->tree->copies_dictionaries;
+        builder->merger->old_bitmaps = builder->tree->old_bitmaps;
     }
     return BOW_OK;
 }
@@ -70,6 +71,7 @@ static bow_status start_values(bow_merger *merger, bow_error *error) {
     bow_builder *values = NULL;
     BOW_TRY(bow_builder_start(&values, merger->field->dictionary, &merger->allocator, error));
     values->tree->copies_dictionaries = merger->copies;
+    values->tree->old_bitmaps = merger->old_bitmaps;
     bow_status status =
         bow_gather_range(values, merger->merged, (bow_range){0, merger->length}, error);
     if (status == BOW_OK) {

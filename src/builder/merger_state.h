@@ -4,12 +4,14 @@
 
 #include "builder/hash.h"
 #include "builder/merger.h"
+#include "builder/tally.h"
 
 struct bow_merger {
     const bow_field *field;
     bow_allocator allocator;
     bool copies; /* never shares a source's dictionary */
     bool has_unchecked;
+    bow_tally *old_bitmaps; /* as in a builder */
 
     /* The merged dictionary is someone else's array until values have to be added to it. From then
      * on it is in `values`, and `merged` is a snapshot of that or NULL. */

@@ -94,7 +94,8 @@ static bow_status mark_valid_before(bow_builder *builder, int64_t position, bow_
         BOW_TRY(bow_store_grow(validity, bow_bytes_for_bits(builder->room), error));
     }
     if (position < builder->n_marked) {
-        return bow_store_unshare(validity, bow_bytes_for_bits(builder->room), error);
+        return bow_store_unshare(validity, bow_bytes_for_bits(builder->room),
+                                 builder->tree->old_bitmaps, error);
     }
     bow_bits_fill((uint8_t *)validity->bytes.data, builder->n_marked, position - builder->n_marked,
                   true);

@@ -6,6 +6,7 @@
 enum {
     SMALLEST_STORE = 256,
     SLACK_WORTH_TRIMMING = 4096,
+    KEEPER_RECORDS = 128, /* of its bytes, and of their place in a tally */
     HUGE_PAGE = 2 << 20,
     /* A store that outgrows this takes a long stride, so that few of its bytes are ever moved or
      * lie in small pages. What it leaves untouched costs only addresses. */
@@ -108,10 +109,11 @@ bow_status bow_store_reserve(bow_store *store, int64_t extra, bow_error *error) 
     return enlarge_store(store, bow_max(needed, bow_max(doubled, SMALLEST_STORE)), error);
 }
 
-bow_status bow_store_unshare(bow_store *store, int64_t size, bow_error *error) {
+bow_status bow_store_unshare(bow_store *store, int64_t size, bow_tally *tally, bow_error *error) {
     if (!store->keeper || bow_owner_is_unique(&store->keeper->owner)) {
         return BOW_OK;
     }
+    BOW_TRY(tally ? bow_tally_add(tally, store->keeper, (size_t)size, error) : BOW_OK);
     return move_store(store, size, (size_t)size, error);
 }
 
@@ -121,7 +123,7 @@ bow_status bow_store_share(bow_store *store, bow_arena *arena, bow_error *error)
     }
     if (!store->keeper) {
         bow_buffer bytes = allocation_of_store(store);
-        bow_arena *keeper = bow_arena_create(&bytes.allocator, sizeof *keeper, 32);
+        bow_arena *keeper = bow_arena_create(&bytes.allocator, sizeof *keeper, KEEPER_RECORDS);
         if (!keeper || bow_arena_adopt(keeper, &bytes, error) != BOW_OK) {
             bow_arena_release(keeper);
             return BOW_FAIL_NO_MEMORY(error);

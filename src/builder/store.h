@@ -3,6 +3,7 @@
 #define BOW_BUILDER_STORE_H
 
 #include "base/arena.h"
+#include "builder/tally.h"
 
 typedef struct bow_store {
     bow_buffer bytes;  /* `size` is kept only for text and binary data */
@@ -16,8 +17,9 @@ bow_status bow_store_grow(bow_store *store, int64_t capacity, bow_error *error);
 /* Makes room for `extra` bytes after `size`, growing geometrically. */
 bow_status bow_store_reserve(bow_store *store, int64_t extra, bow_error *error);
 
-/* Makes it safe to change the first `size` > 0 bytes. Any after them may be lost. */
-bow_status bow_store_unshare(bow_store *store, int64_t size, bow_error *error);
+/* Makes it safe to change the first `size` > 0 bytes. Any after them may be lost. If that takes a
+ * copy, the old bytes count in `tally`, which may be NULL, until they are freed. */
+bow_status bow_store_unshare(bow_store *store, int64_t size, bow_tally *tally, bow_error *error);
 
 /* Keeps the bytes, as they are now, alive for as long as `arena`. */
 bow_status bow_store_share(bow_store *store, bow_arena *arena, bow_error *error);

@@ -55,6 +55,7 @@ typedef struct bow_builder_tree {
     bow_arena arena;
     bow_options options;      /* resolved */
     bool copies_dictionaries; /* so that what is built holds nothing of its sources */
+    bow_tally *old_bitmaps;   /* that were copied because snapshots held them; may be NULL */
     bow_builder root;
     bow_array peeked;
     bow_error failure; /* its status is BOW_OK until there is one */

@@ -96,6 +96,7 @@ bow_status bow_ipc_dictionaries_init(bow_ipc_dictionary_set *set, bow_ipc_stored
         first[column] = i;
     }
     set->first_encoded = first;
+    BOW_TRY(bow_tally_create(&set->old_bitmaps, arena, error));
     BOW_TRY(group_encoded_fields(set, encoded, error));
 
     if (!batch_plan->picks) {
@@ -195,6 +196,20 @@ bow_status bow_ipc_dictionaries_bind(bow_ipc_dictionary_set *set, bow_array *bat
     return bind_node(set, batch, &next, error);
 }
 
+/* A caller that keeps every batch keeps a copy for each delta. One that keeps only the last few
+ * stays within a multiple of the dictionaries' size. */
+static bow_status check_old_bitmaps(const bow_ipc_dictionary_set *set, bow_error *error) {
+    enum { OLD_BITMAP_BYTES = 256 << 20, OLD_BITMAP_FACTOR = 8 };
+    int64_t size = bow_tally_total(set->old_bitmaps);
+    if ((size - OLD_BITMAP_BYTES) / OLD_BITMAP_FACTOR > set->size) {
+        return BOW_FAIL(error, BOW_LIMIT,
+                        "deltas with nulls or booleans have left %" PRId64
+                        " bytes of old bitmaps in earlier batches; hold fewer batches at a time",
+                        size);
+    }
+    return BOW_OK;
+}
+
 /* Gives the length of the longest node that could have a bitmap. */
 static int64_t note_bitmaps(bow_ipc_held_dictionary *held, const bow_array *node) {
     int64_t longest = bow_layout_of(node->field)->has_validity ? node->length : 0;
@@ -253,12 +268,14 @@ static bow_status apply_dictionary_values(bow_ipc_dictionary_set *set,
         return BOW_OK;
     }
     if (!held->growing) {
-        BOW_TRY(bow_growing_create(&held->growing, values->field, &set->options->allocator, error));
+        BOW_TRY(bow_growing_create(&held->growing, values->field, set->old_bitmaps,
+                                   &set->options->allocator, error));
         BOW_TRY(bow_growing_append(held->growing, held->values, error));
     }
     bow_array_release(held->values);
     held->values = NULL;
-    return bow_growing_append(held->growing, values, error);
+    BOW_TRY(bow_growing_append(held->growing, values, error));
+    return check_old_bitmaps(set, error);
 }
 
 /* After a failure nothing is known of the values, so the dictionary counts as missing. */

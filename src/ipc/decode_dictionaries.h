@@ -37,6 +37,7 @@ typedef struct bow_ipc_dictionary_set {
     int64_t count;
     bow_ipc_held_dictionary *listed;
     int64_t size;
+    bow_tally *old_bitmaps; /* that deltas had to copy, and that earlier batches still hold */
 } bow_ipc_dictionary_set;
 
 /* `set` is zeroed, and is to be cleared even after a failure. The arguments must outlive it. */

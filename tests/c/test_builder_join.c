@@ -199,7 +199,7 @@ TEST(ten_thousand_deltas_take_linear_memory) {
     const bow_array *delta =
         array_of_words("string", "abc def ghi jkl mno pqr stu vwx yz0 123 456");
     bow_growing *growing = NULL;
-    assert_ok(bow_growing_create(&growing, first->field, &allocator, &test_error));
+    assert_ok(bow_growing_create(&growing, first->field, NULL, &allocator, &test_error));
     for (int i = 0; i < N_DELTAS; i++) {
         assert_ok(bow_growing_append(growing, i == 0 ? first : delta, &test_error));
         assert_ok(bow_growing_snapshot(&snapshots[i], growing, &test_error));

@@ -201,7 +201,7 @@ static void check_growing(sample *data) {
     uint64_t digests[MOST_STEPS];
     bow_buffer text = {0};
     bow_growing *growing = NULL;
-    assert_ok(bow_growing_create(&growing, data->field, &(bow_allocator){0}, &test_error));
+    assert_ok(bow_growing_create(&growing, data->field, NULL, &(bow_allocator){0}, &test_error));
     for (int i = 0; i < MOST_STEPS; i++) {
         const bow_array *array = data->arrays[i % N_ARRAYS];
         int64_t start = below(data, array->length + 1);

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+import bowstring as bow
 from kit import hostile, use_input
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
@@ -36,7 +37,9 @@ def test_python(verdict, tmp_path):
     assert (result.returncode, result.stdout) == (0, verdict or ""), result.stderr
 
 
-def test_command(verdict, tmp_path, bow_command):
+def test_command(verdict, tmp_path, bow_command, request):
+    if request.node.callspec.id in hostile.FINE_IF_STREAMED:
+        verdict = None
     options = {"capture_output": True, "cwd": tmp_path, "preexec_fn": use_input.confine}
     data = (tmp_path / "in").read_bytes()
     results = {
@@ -49,3 +52,9 @@ def test_command(verdict, tmp_path, bow_command):
     if not verdict:
         for line in ("schema in", "info in", "head in", "dump in", "diff in -"):
             assert results[line].returncode == 0, results[line].stderr
+
+
+@pytest.mark.parametrize("name", sorted(hostile.FINE_IF_STREAMED))
+def test_batches_that_are_dropped_count_against_no_bound(name):
+    make, _ = hostile.INPUTS[name]
+    assert sum(batch.num_rows for batch in bow.open_ipc(make())) == 1301

@@ -12,11 +12,15 @@ MIB, GIB = 2**20, 2**30
 
 # By name: a function that makes the input, and the exception that reading it raises, if any.
 INPUTS = {}
+# Those that raise only for a caller that holds all their batches.
+FINE_IF_STREAMED = set()
 
 
-def gives(verdict):
+def gives(verdict, when_held=False):
     def register(make):
         INPUTS[make.__name__] = make, verdict
+        if when_held:
+            FINE_IF_STREAMED.add(make.__name__)
         return make
 
     return register
@@ -461,6 +465,16 @@ def endless_deltas_to_many_values():
 @gives(None)
 def endless_deltas_to_nested_values():
     return with_endless_deltas([[str(i)] for i in range(50_000)], [["b", None]])
+
+
+@gives("LimitError", when_held=True)
+def endless_deltas_to_many_booleans():
+    return with_endless_deltas([True] * MIB, [False], 1300)
+
+
+@gives("LimitError", when_held=True)
+def endless_nulls_added_to_many_values():
+    return with_endless_deltas(list(np.zeros(MIB, "int8")), [None], 1300)
 
 
 @gives("LimitError")
