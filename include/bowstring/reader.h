@@ -37,6 +37,11 @@ BOW_API bow_status bow_reader_create(bow_reader **out, const bow_field *field,
 BOW_API bow_status bow_reader_rebatch(bow_reader **out, bow_reader *reader, int64_t rows,
                                       bow_error *error);
 
+/* Takes `reader`, even on failure, and gives its arrays as bow_array_convert would. Arrays that
+ * share a dictionary share the converted one, which the reader holds until it changes. */
+BOW_API bow_status bow_reader_convert(bow_reader **out, bow_reader *reader, const bow_field *field,
+                                      bow_error *error);
+
 BOW_END_DECLS
 
 #endif

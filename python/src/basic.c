@@ -174,7 +174,7 @@ bow_status make_text_plain(bow_reader **reader, bow_error *error) {
         *reader = NULL;
         return status;
     }
-    status = convert_reader(reader, plain, error);
+    status = bow_reader_convert(reader, *reader, plain, error);
     bow_field_release(plain);
     return status;
 }

@@ -122,7 +122,7 @@ static PyObject *reader_export_stream(PyObject *self, PyObject *const *args, Py_
     bow_reader *stream = reader_hand_over(self);
     if (stream && requested) {
         bow_error error;
-        check_status(state, convert_reader(&stream, requested, &error), &error);
+        check_status(state, bow_reader_convert(&stream, stream, requested, &error), &error);
     }
     bow_field_release(requested);
     return stream ? capsule_from_reader(state, stream) : NULL;

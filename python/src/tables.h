@@ -7,9 +7,6 @@
 /* A table of one array. It takes `array`, even on failure. */
 bow_status table_of_array(const bow_table **out, const bow_array *array, bow_error *error);
 
-/* Replaces a reader with one whose arrays are converted to `field`; on failure, with NULL. */
-bow_status convert_reader(bow_reader **reader, const bow_field *field, bow_error *error);
-
 /* A table of the chunks of `reader`, which it takes even on failure. */
 bow_status collect_reader(const bow_table **out, bow_reader *reader, bow_error *error);
 

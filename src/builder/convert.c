@@ -1,5 +1,7 @@
 /* Converting an array to another way of storing the same values. Each node starts out sharing all
  * of its source's buffers, and then replaces those that differ. */
+#include "builder/convert.h"
+
 #include "array/slice.h"
 #include "builder/decode.h"
 #include "builder/gather.h"
@@ -10,7 +12,8 @@
 /* Views reach 2 GiB into a buffer, so longer data is shown as buffers that start this far apart. */
 #define VIEW_WINDOW (INT64_C(1) << 31)
 
-static bow_status convert_node(bow_array *node, const bow_array *source, bow_error *error);
+static bow_status convert_node(bow_array *node, const bow_array *source, bow_conversion *earlier,
+                               bow_error *error);
 
 static bow_arena *arena_of_node(const bow_array *node) { return &node->internal.block->arena; }
 
@@ -163,13 +166,13 @@ static bow_status convert_to_views(bow_array *node, const bow_array *source, bow
 }
 
 static bow_status convert_child(bow_array *node, int64_t index, const bow_array *source,
-                                bow_range range, bow_error *error) {
+                                bow_range range, bow_conversion *earlier, bow_error *error) {
     bow_array *child = bow_node_child(node, index);
     bow_node_init(child, &node->field->children[index], node->internal.block);
     const bow_array *used = NULL;
     bow_status status = bow_array_share(&used, source->field, source, range, error);
     if (status == BOW_OK) {
-        status = convert_node(child, used, error);
+        status = convert_node(child, used, bow_conversion_below(earlier, index), error);
     }
     if (status != BOW_OK) {
         bow_error_in_column(error, child->field->name, index);
@@ -178,10 +181,11 @@ static bow_status convert_child(bow_array *node, int64_t index, const bow_array 
     return status;
 }
 
-static bow_status convert_children(bow_array *node, const bow_array *source, bow_error *error) {
+static bow_status convert_children(bow_array *node, const bow_array *source,
+                                   bow_conversion *earlier, bow_error *error) {
     for (int64_t i = 0; i < node->field->n_children; i++) {
         const bow_array *child = &source->children[i];
-        BOW_TRY(convert_child(node, i, child, (bow_range){0, child->length}, error));
+        BOW_TRY(convert_child(node, i, child, (bow_range){0, child->length}, earlier, error));
     }
     return BOW_OK;
 }
@@ -204,10 +208,11 @@ static bow_status select_viewed_items(bow_selection *items, bow_array *node,
 }
 
 static bow_status convert_gathered_items(bow_array *node, const bow_array *source,
-                                         const bow_selection *items, bow_error *error) {
+                                         const bow_selection *items, bow_conversion *earlier,
+                                         bow_error *error) {
     if (items->count <= 1) {
         return convert_child(node, 0, source, items->count ? *items->pieces : (bow_range){0, 0},
-                             error);
+                             earlier, error);
     }
     bow_builder *builder = NULL;
     const bow_array *gathered = NULL;
@@ -218,18 +223,19 @@ static bow_status convert_gathered_items(bow_array *node, const bow_array *sourc
     }
     bow_builder_release(builder);
     if (status == BOW_OK) {
-        status = convert_child(node, 0, gathered, (bow_range){0, gathered->length}, error);
+        status = convert_child(node, 0, gathered, (bow_range){0, gathered->length}, earlier, error);
     }
     bow_array_release(gathered);
     return status;
 }
 
-static bow_status spell_out_list_views(bow_array *node, const bow_array *source, bow_error *error) {
+static bow_status spell_out_list_views(bow_array *node, const bow_array *source,
+                                       bow_conversion *earlier, bow_error *error) {
     bow_selection items;
     bow_selection_init(&items, bow_array_allocator(node));
     bow_status status = select_viewed_items(&items, node, source, error);
     if (status == BOW_OK) {
-        status = convert_gathered_items(node, source->children, &items, error);
+        status = convert_gathered_items(node, source->children, &items, earlier, error);
     }
     bow_selection_release(&items);
     return status;
@@ -250,7 +256,7 @@ static bow_range span_of_lists(const bow_array *source) {
 }
 
 static bow_status convert_to_list_views(bow_array *node, const bow_array *source,
-                                        bow_error *error) {
+                                        bow_conversion *earlier, bow_error *error) {
     int32_t width = node->field->width;
     void *offsets = NULL;
     void *sizes = NULL;
@@ -264,38 +270,45 @@ static bow_status convert_to_list_views(bow_array *node, const bow_array *source
         bow_int_put(offsets, width, i, has_items ? range.start - span.start : 0);
         bow_int_put(sizes, width, i, has_items ? range.length : 0);
     }
-    return convert_child(node, 0, source->children, span, error);
+    return convert_child(node, 0, source->children, span, earlier, error);
 }
 
-static bow_status convert_to_list(bow_array *node, const bow_array *source, bow_error *error) {
+static bow_status convert_to_list(bow_array *node, const bow_array *source, bow_conversion *earlier,
+                                  bow_error *error) {
     node->buffers[1] = bow_zeros;
     if (source->field->layout == BOW_LAYOUT_LIST_VIEW) {
-        return spell_out_list_views(node, source, error);
+        return spell_out_list_views(node, source, earlier, error);
     }
     bow_range span;
     BOW_TRY(rewrite_offsets(&span, node, source, "items", error));
-    return convert_child(node, 0, source->children, span, error);
+    return convert_child(node, 0, source->children, span, earlier, error);
 }
 
-static bow_status convert_dictionary(bow_array *node, const bow_array *source, bow_error *error) {
+static bow_status convert_dictionary(bow_array *node, const bow_array *source,
+                                     bow_conversion *earlier, bow_error *error) {
     BOW_TRY(widen_numbers(node, source, error));
     const bow_array *values = NULL;
-    BOW_TRY(bow_array_convert(&values, source->dictionary, node->field->dictionary, error));
+    BOW_TRY(earlier
+                ? bow_conversion_dictionary(&values, earlier, source->dictionary, error)
+                : bow_array_convert(&values, source->dictionary, node->field->dictionary, error));
     bow_status status = bow_node_set_dictionary(node, values, error);
     bow_array_release(values);
     return status;
 }
 
 static bow_status convert_unchecked(const bow_array **out, const bow_array *array,
-                                    const bow_field *field, bow_error *error) {
+                                    const bow_field *field, bow_conversion *earlier,
+                                    bow_error *error) {
     bow_block *block = bow_block_create(field, bow_array_allocator(array), 0);
-    return bow_block_finish(
-        out, block, block ? convert_node(block->nodes, array, error) : BOW_FAIL_NO_MEMORY(error));
+    return bow_block_finish(out, block,
+                            block ? convert_node(block->nodes, array, earlier, error)
+                                  : BOW_FAIL_NO_MEMORY(error));
 }
 
 /* Converting the fewer of rows and values keeps batches that share a large dictionary linear. The
  * values come first in any case if their type is too narrow for the rows. */
-static bow_status convert_by_decoding(bow_array *node, const bow_array *source, bow_error *error) {
+static bow_status convert_by_decoding(bow_array *node, const bow_array *source,
+                                      bow_conversion *earlier, bow_error *error) {
     const bow_array *values = bow_encoded_values(source);
     const bow_array *converted = NULL;
     const bow_array *decoded = NULL;
@@ -303,11 +316,11 @@ static bow_status convert_by_decoding(bow_array *node, const bow_array *source, 
                             ? bow_decode_with(&decoded, values->field, source, values, error)
                             : BOW_OVERFLOW;
     if (status == BOW_OVERFLOW) {
-        BOW_TRY(convert_unchecked(&converted, values, node->field, error));
+        BOW_TRY(convert_unchecked(&converted, values, node->field, earlier, error));
         status = bow_decode_with(&decoded, node->field, source, converted, error);
     }
     if (status == BOW_OK) {
-        status = convert_node(node, decoded, error);
+        status = convert_node(node, decoded, earlier, error);
     }
     bow_array_release(decoded);
     bow_array_release(converted);
@@ -328,26 +341,28 @@ static bool uses_little_of_children(const bow_array *source) {
     return spare > 0;
 }
 
-static bow_status convert_scrubbed(bow_array *node, const bow_array *source, bow_error *error) {
+static bow_status convert_scrubbed(bow_array *node, const bow_array *source,
+                                   bow_conversion *earlier, bow_error *error) {
     const bow_array *scrubbed = NULL;
     BOW_TRY(bow_array_scrub(&scrubbed, source, error));
-    bow_status status = convert_node(node, scrubbed, error);
+    bow_status status = convert_node(node, scrubbed, earlier, error);
     bow_array_release(scrubbed);
     return status;
 }
 
-static bow_status convert_node(bow_array *node, const bow_array *source, bow_error *error) {
+static bow_status convert_node(bow_array *node, const bow_array *source, bow_conversion *earlier,
+                               bow_error *error) {
     const bow_field *from = source->field;
     const bow_field *to = node->field;
     if (bow_field_match(to, from, BOW_MATCH_NULLABILITY, NULL) == BOW_OK) {
         return bow_node_share(node, source, (bow_range){0, source->length}, error);
     }
     if (bow_field_is_encoded(from) && from->layout != to->layout) {
-        return convert_by_decoding(node, source, error);
+        return convert_by_decoding(node, source, earlier, error);
     }
     if (bow_layout_of(to)->children == BOW_CHILDREN_SCATTERED && from->layout == to->layout &&
         uses_little_of_children(source)) {
-        return convert_scrubbed(node, source, error);
+        return convert_scrubbed(node, source, earlier, error);
     }
     node->length = source->length;
     node->null_count = source->null_count;
@@ -356,14 +371,14 @@ static bow_status convert_node(bow_array *node, const bow_array *source, bow_err
     node->buffers[1] = source->buffers[1];
     BOW_TRY(bow_arena_hold(arena_of_node(node), bow_array_owner(source), error));
     if (from->type.id == to->type.id && to->n_children > 0) {
-        return convert_children(node, source, error);
+        return convert_children(node, source, earlier, error);
     }
     switch (to->layout) {
-    case BOW_LAYOUT_DICTIONARY: return convert_dictionary(node, source, error);
+    case BOW_LAYOUT_DICTIONARY: return convert_dictionary(node, source, earlier, error);
     case BOW_LAYOUT_BINARY: return convert_to_binary(node, source, error);
     case BOW_LAYOUT_VIEW: return convert_to_views(node, source, error);
-    case BOW_LAYOUT_LIST: return convert_to_list(node, source, error);
-    case BOW_LAYOUT_LIST_VIEW: return convert_to_list_views(node, source, error);
+    case BOW_LAYOUT_LIST: return convert_to_list(node, source, earlier, error);
+    case BOW_LAYOUT_LIST_VIEW: return convert_to_list_views(node, source, earlier, error);
     default: return widen_numbers(node, source, error);
     }
 }
@@ -380,8 +395,8 @@ static bool forbids_more_nulls(const bow_field *from, const bow_field *to) {
     return forbids;
 }
 
-bow_status bow_array_convert(const bow_array **out, const bow_array *array, const bow_field *field,
-                             bow_error *error) {
+bow_status bow_convert_next(const bow_array **out, const bow_array *array, const bow_field *field,
+                            bow_conversion *earlier, bow_error *error) {
     *out = NULL;
     if (!bow_field_converts(array->field, field)) {
         char from[128];
@@ -391,7 +406,7 @@ bow_status bow_array_convert(const bow_array **out, const bow_array *array, cons
                         bow_type_describe(to, sizeof to, &field->type));
     }
     const bow_array *converted = NULL;
-    BOW_TRY(convert_unchecked(&converted, array, field, error));
+    BOW_TRY(convert_unchecked(&converted, array, field, earlier, error));
     bow_block *block = converted->internal.block;
     block->metadata = bow_batch_metadata(array);
     bow_status status = bow_metadata_keep(&block->arena, &block->metadata, error);
@@ -399,4 +414,9 @@ bow_status bow_array_convert(const bow_array **out, const bow_array *array, cons
         status = bow_check_nullability(converted, error);
     }
     return bow_block_finish(out, block, status);
+}
+
+bow_status bow_array_convert(const bow_array **out, const bow_array *array, const bow_field *field,
+                             bow_error *error) {
+    return bow_convert_next(out, array, field, NULL, error);
 }

@@ -257,7 +257,55 @@ static bow_status convert_on_heap(const bow_options *options, void *context) {
     return status;
 }
 
+/* Gives arrays whose dictionary stays, grows twice, and is replaced. */
+static bow_status convert_reader_on_heap(const bow_options *options, void *context) {
+    (void)context;
+    const bow_field *from = parsed_field("dictionary<values=string, indices=int8>");
+    const bow_field *to = parsed_field("dictionary<values=string_view, indices=int16>");
+    static const char *const words[] = {"a", "a", "ab", "abc", "cb"};
+    const bow_array *arrays[BOW_COUNT_OF(words)] = {0};
+    const bow_table *table = NULL;
+    const bow_table *converted = NULL;
+    bow_builder *builder = NULL;
+    bow_reader *reader = NULL;
+    bow_status status = bow_builder_create(&builder, from, options, &test_error);
+    for (size_t i = 0; status == BOW_OK && i < BOW_COUNT_OF(words); i++) {
+        for (const char *letter = words[i]; *letter; letter++) {
+            bow_builder_append_bytes(builder, letter, 1);
+        }
+        status = bow_builder_finish(&arrays[i], builder, &test_error);
+    }
+    if (status == BOW_OK) {
+        status =
+            bow_table_create(&table, arrays[0]->field, arrays, BOW_COUNT_OF(words), &test_error);
+    }
+    if (status == BOW_OK) {
+        status = bow_table_read(&reader, table, &test_error);
+    }
+    if (status == BOW_OK) {
+        status = bow_reader_convert(&reader, reader, to, &test_error);
+    }
+    if (status == BOW_OK) {
+        status = bow_table_collect(&converted, reader, &test_error);
+    }
+    if (status == BOW_OK) {
+        assert_ptr_equal(bow_table_locate(converted, 0).array->dictionary,
+                         bow_table_locate(converted, 1).array->dictionary);
+    }
+    for (size_t i = 0; i < BOW_COUNT_OF(words); i++) {
+        bow_array_release(arrays[i]);
+    }
+    bow_reader_release(reader);
+    bow_table_release(converted);
+    bow_table_release(table);
+    bow_builder_release(builder);
+    bow_field_release(to);
+    bow_field_release(from);
+    return status;
+}
+
 TEST(allocation_failures_are_clean) {
+    fail_each_allocation(convert_reader_on_heap, NULL);
     for (size_t i = 0; i < BOW_COUNT_OF(conversions); i++) {
         fail_each_allocation(convert_on_heap, (void *)conversions[i]);
     }

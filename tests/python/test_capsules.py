@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 import bowstring as bow
+from kit import ipc
 from kit.cdata import CArray, Edited, _capsule_pointer
 
 
@@ -260,6 +261,27 @@ def test_a_request_is_honoured_where_nothing_is_lost(own, values, wanted, is_hon
         assert exported(data, pa.schema([("a", wanted)])) == pa.table({"a": expected})
     capsules = frame["a"].__arrow_c_array__(wanted.__arrow_c_schema__())
     assert pa.array(Gives("array", capsules)) == expected
+
+
+@pytest.mark.parametrize("is_lazy", [False, True])
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_request_converts_each_value_of_a_dictionary_once(is_lazy, is_nested):
+    words = pa.array([None, *map(str, range(1000))])
+    dictionaries = [words[:900]] * 20 + [words[:size] for size in range(901, 921)] + [words[5:]] * 2
+    chunks = [pa.DictionaryArray.from_arrays([0, len(each) - 1], each) for each in dictionaries]
+    wanted = pa.dictionary(pa.int64(), pa.large_string())
+    if is_nested:
+        chunks = [pa.ListArray.from_arrays([0, 2], chunk) for chunk in chunks]
+        wanted = pa.large_list(wanted)
+    table = pa.table({"d": pa.chunked_array(chunks)})
+    data = ipc.pyarrow_write(table, emit_dictionary_deltas=True)
+    source = (bow.open_ipc if is_lazy else bow.read_ipc)(data)
+    result = pa.RecordBatchReader.from_stream(source, pa.schema({"d": wanted})).read_all()
+    result.validate(full=True)
+    assert (result["d"].type, result.to_pydict()) == (wanted, table.to_pydict())
+    found = [(chunk.values if is_nested else chunk).dictionary for chunk in result["d"].chunks]
+    assert [each.to_pylist() for each in found] == [each.to_pylist() for each in dictionaries]
+    assert len({each.buffers()[1].address for each in found}) <= 4
 
 
 def test_a_request_that_the_values_break_is_passed_over():
