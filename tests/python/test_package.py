@@ -51,7 +51,8 @@ def test_every_public_name_is_documented():
             assert item is bow.ArrowError or members[member].__doc__, f"{name}.{member}"
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if ">>> " in page.read_text("utf-8")])
+# Spark's own tests run the example of its page.
+@pytest.mark.parametrize("page", [ROOT / "README.md", MANUAL], ids=lambda page: page.name)
 def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
