@@ -52,7 +52,9 @@ def test_every_public_name_is_documented():
 
 
 # Spark's own tests run the example of its page.
-@pytest.mark.parametrize("page", [ROOT / "README.md", MANUAL], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", MANUAL, ROOT / "docs" / "types.md"], ids=lambda page: page.name
+)
 def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
