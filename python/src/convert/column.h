@@ -63,7 +63,8 @@ static inline void column_put_bit(column *self, int64_t index, bool value) {
 static inline bool column_put_end(job *work, column *self, int64_t index, int64_t end) {
     if (end > INT32_MAX && self->field->width == 4) {
         return refuse_as(work, work->state->limit_error,
-                         "the column outgrows its 32-bit offsets (2 GiB); use a large type");
+                         "the column outgrows its 32-bit offsets (2 GiB); use large_string, "
+                         "large_binary or large_list");
     }
     column_put(self, index + 1, end);
     return true;
