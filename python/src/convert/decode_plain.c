@@ -106,13 +106,12 @@ static PyObject *decode_short_text(bow_string text) {
     return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, characters + 1, count);
 }
 
-MAKER(text) {
-    bow_string text = bow_array_bytes(array, index);
+static inline PyObject *text_object(bow_string text, bool is_known_ascii) {
     /* CPython keeps strings of one character ready-made. */
     if (text.size <= 1 || text.size > SHORT_TEXT) {
         return PyUnicode_DecodeUTF8(text.data, (Py_ssize_t)text.size, NULL);
     }
-    if (!is_ascii(text)) {
+    if (!is_known_ascii && !is_ascii(text)) {
         return decode_short_text(text);
     }
     PyObject *value = PyUnicode_New((Py_ssize_t)text.size, 127);
@@ -121,6 +120,9 @@ MAKER(text) {
     }
     return value;
 }
+
+MAKER(text) { return text_object(bow_array_bytes(array, index), false); }
+MAKER(ascii) { return text_object(bow_array_bytes(array, index), true); }
 
 DEFINE_FILL(bool)
 DEFINE_FILL(bool8)
@@ -135,6 +137,21 @@ DEFINE_FILL(bytes)
 DEFINE_FILL(decimal)
 DEFINE_FILL(uuid)
 DEFINE_FILL(text)
+DEFINE_FILL(ascii)
+
+/* Where short values lie end to end, one look at them all spares a branchy one at each. */
+static bool fill_adjacent_text(job *work, decoder *self, const bow_array *array, bow_range slots,
+                               PyObject **out) {
+    if (slots.length > 1) {
+        bow_string all = bow_array_bytes(array, slots.start);
+        bow_string last = bow_array_bytes(array, slots.start + slots.length - 1);
+        all.size = (size_t)(last.data - all.data) + last.size;
+        if (all.size / SHORT_TEXT < (size_t)slots.length && is_ascii(all)) {
+            return fill_ascii(work, self, array, slots, out);
+        }
+    }
+    return fill_text(work, self, array, slots, out);
+}
 
 static fill_function *choose_fill(const bow_field *field) {
     switch (field->type.id) {
@@ -145,6 +162,9 @@ static fill_function *choose_fill(const bow_field *field) {
     case BOW_TYPE_FLOAT16: return fill_float16;
     case BOW_TYPE_FLOAT32: return fill_float32;
     case BOW_TYPE_FLOAT64: return fill_float64;
+    case BOW_TYPE_STRING:
+    case BOW_TYPE_LARGE_STRING: return fill_adjacent_text;
+    case BOW_TYPE_STRING_VIEW: return fill_text;
     case BOW_TYPE_INTERVAL_MONTH:
     case BOW_TYPE_INTERVAL_DAY_TIME:
     case BOW_TYPE_INTERVAL_MONTH_DAY_NANO: return fill_interval;
@@ -153,7 +173,7 @@ static fill_function *choose_fill(const bow_field *field) {
     if (bow_type_is_integer(field->type.id)) {
         return field_is_bool8(field) ? fill_bool8 : fill_narrow_int;
     }
-    return bow_type_is_text(field->type.id) ? fill_text : fill_bytes;
+    return fill_bytes;
 }
 
 bool plain_decoder_prepare(job *work, decoder *self, const bow_field *field) {
