@@ -259,23 +259,38 @@ def write_file_object(
 
 
 def write_path(table: pa.Table) -> list[Contender]:
-    """Writing the table as a file, in place of an older one. Only bowstring does it atomically."""
-    path = scratch_path("output.arrow")
+    """Writing the table as a new file. Replacing one would mostly time the file system's flush."""
     frame, polars_frame = bow.from_arrow(table, copy=False), _in_polars(table)
     arro3_table = arro3.core.Table.from_arrow(table)
 
-    def check(_: object) -> bool:
-        return holds(table)(pa.ipc.open_file(path.read_bytes()).read_all())
+    def in_new_folder(write: Callable[[str], object]) -> tempfile.TemporaryDirectory[str]:
+        """The folder goes when the result is freed, which is not timed."""
+        folder = tempfile.TemporaryDirectory(dir=_scratch().name)
+        write(f"{folder.name}/output.arrow")
+        return folder
 
-    def with_pyarrow() -> None:
-        with pa.OSFile(str(path), "wb") as sink, pa.ipc.new_file(sink, table.schema) as writer:
+    def check(folder: tempfile.TemporaryDirectory[str]) -> bool:
+        content = Path(folder.name, "output.arrow").read_bytes()
+        return holds(table)(pa.ipc.open_file(content).read_all())
+
+    def with_pyarrow(path: str) -> None:
+        with pa.OSFile(path, "wb") as sink, pa.ipc.new_file(sink, table.schema) as writer:
             writer.write_table(table)
 
+    writers: dict[str, Callable[[str], object]] = {
+        OURS: functools.partial(bow.write_ipc, frame),
+        PYARROW: with_pyarrow,
+        POLARS: polars_frame.write_ipc,
+        "arro3": functools.partial(arro3.io.write_ipc, arro3_table, compression=None),
+    }
     return [
-        Contender(OURS, lambda: bow.write_ipc(frame, path), check, threads=CORES),
-        Contender(PYARROW, with_pyarrow, check),
-        Contender(POLARS, lambda: polars_frame.write_ipc(path), check, threads=CORES),
-        Contender("arro3", lambda: arro3.io.write_ipc(arro3_table, path, compression=None), check),
+        Contender(
+            name,
+            functools.partial(in_new_folder, write),
+            check,
+            threads=CORES if name == POLARS else 1,
+        )
+        for name, write in writers.items()
     ]
 
 
@@ -300,7 +315,7 @@ def join_chunks(table: pa.Table) -> list[Contender]:
     polars_frame = _in_polars(table)
     arro3_table = arro3.core.Table.from_arrow(table)
     return [
-        Contender(OURS, frame.rechunk, check),
+        Contender(OURS, frame.rechunk, check, threads=CORES),
         Contender(PYARROW, table.combine_chunks, check),
         Contender(POLARS, polars_frame.rechunk, check, threads=CORES),
         Contender("arro3", arro3_table.combine_chunks, check),
