@@ -7,6 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
@@ -59,7 +60,9 @@ def main() -> None:
     parser.add_argument("image", type=Path, help="its suffix sets the format, such as .svg or .png")
     parser.add_argument("-s", "--suite", default="headline", help="default: %(default)s")
     arguments = parser.parse_args()
-    draw(json.loads(arguments.results.read_text()), arguments.suite).savefig(arguments.image)
+    figure = draw(json.loads(arguments.results.read_text()), arguments.suite)
+    with rc_context({"svg.fonttype": "none"}):  # text stays text, and the file small
+        figure.savefig(arguments.image)
 
 
 if __name__ == "__main__":
