@@ -1,7 +1,7 @@
 """Each library's best ordinary way to read, write and import a table, as contenders.
 
-"pyarrow checked" is pyarrow followed by `validate(full=True)`. nanoarrow counts as unchecked
-because it does not check UTF-8. For writing, each library starts from a table of its own kind.
+"pyarrow checked" is pyarrow followed by `validate(full=True)`. For writing, each library starts
+from a table of its own kind.
 """
 
 from __future__ import annotations
@@ -114,7 +114,7 @@ def read_memory(table: pa.Table, codec: Codec = None, *, deltas: bool = False) -
         *_pyarrow_readers(lambda: pa.ipc.open_stream(stream).read_all(), check, threads),
         Contender(POLARS, lambda: pl.read_ipc_stream(stream), check, True),
         Contender("arro3", lambda: _arro3_read(io.BytesIO(stream)), check, True),
-        Contender("nanoarrow", lambda: _nanoarrow_read(stream), check, False),
+        Contender("nanoarrow", lambda: _nanoarrow_read(stream), check, True),
         Contender("arrow-rs", lambda: rust.decode(stream), check, True),
         _one_pass(stream),
     ]
@@ -166,7 +166,7 @@ def read_file_object(table: pa.Table, opener: Opener) -> list[Contender]:
         *_pyarrow_readers(_through(opener, lambda f: pa.ipc.open_stream(f).read_all()), check, 1),
         Contender(POLARS, _through(opener, pl.read_ipc_stream), check, True),
         Contender("arro3", _through(opener, _arro3_read), check, True),
-        Contender("nanoarrow", _through(opener, _nanoarrow_read), check, False),
+        Contender("nanoarrow", _through(opener, _nanoarrow_read), check, True),
     ]
 
 
