@@ -130,7 +130,8 @@ static bow_status give_first_joined(const bow_array **out, rebatcher *state, bow
         /* More is coming, and a large buffer leaves room for more only when it is regrown. */
         status = bow_builder_make_room_below(state->builder, 1, error);
     }
-    if (status == BOW_OK) {
+    /* An empty array's dictionaries could clash with the next, and leave no rows to give first. */
+    if (status == BOW_OK && first->length > 0) {
         status = bow_gather_range(state->builder, first, (bow_range){0, first->length}, error);
     }
     bow_array_release(first);

@@ -208,3 +208,17 @@ def test_columns_that_share_a_dictionary_are_each_compared():
     twice = bow.DataFrame({"x": shared, "y": shared})
     assert twice.equals(bow.from_arrow(pa.table({"x": words("a"), "y": words("a")})))
     assert not twice.equals(bow.from_arrow(pa.table({"x": words("a"), "y": words("b")})))
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_an_empty_batchs_dictionary_does_not_stop_a_join(ordered):
+    """Merged, the two would outgrow their indices, or disagree in their order."""
+    words = [f"word {i}" for i in range(200)]
+    first, second = words[:100], words[99::-1] if ordered else words[100:]
+    chunks = [
+        pa.DictionaryArray.from_arrays(pa.array(indices, "int8"), values, ordered=ordered)
+        for indices, values in (([], first), ([99], second))
+    ]
+    table = pa.Table.from_batches([pa.record_batch({"x": chunk}) for chunk in chunks])
+    for frame in bow.from_arrow(table), bow.from_arrow(table, copy=False).rechunk():
+        assert frame.to_dict() == {"x": [second[99]]}
