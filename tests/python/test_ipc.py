@@ -548,3 +548,15 @@ def test_repair_does_not_fill_a_body_from_the_marker_before_an_earlier_footer(mi
     losses = bow.repair_ipc(file[: marker - missing] + file[marker:] + file, saved)
     assert [loss.batches for loss in losses] == [1]
     assert bow.read_ipc(saved.getvalue()).to_dict() == {"n": [7, 8]}
+
+
+def test_a_body_with_four_bytes_missing_is_noticed():
+    """The rest of the next prefix then looks like the framing from before 0.15."""
+    batch = pa.record_batch({"n": [0x1111111111111111, 2]})
+    stream = pyarrow_write(pa.Table.from_batches([batch] * 2))
+    damaged = stream.replace(b"\x11" * 8, b"\x11" * 4, 1)
+    for read in bow.read_ipc, bow.Decoder().feed:
+        with pytest.raises(bow.InvalidError, match="bytes may be missing before it"):
+            read(damaged)
+    bow.repair_ipc(damaged, repaired := io.BytesIO())
+    assert bow.read_ipc(repaired.getvalue()).to_dict() == batch.to_pydict()
