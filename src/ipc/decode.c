@@ -194,8 +194,7 @@ bow_status bow_ipc_decode_in_stream(const bow_batch **out, bow_ipc_decoding **de
         return BOW_OK;
     }
     /* No writer changes framing, but a body that lacks four bytes takes the next prefix's first. */
-    if ((*decoding)->has_new_framing && message->prefix_size != BOW_IPC_PREFIX_SIZE &&
-        message->kind != BOW_IPC_END_MARKER) {
+    if (bow_ipc_lacks_new_prefix(*decoding, message) && message->kind != BOW_IPC_END_MARKER) {
         bow_error_set(
             error, BOW_INVALID,
             "the message lacks the prefix that its schema has; bytes may be missing before it");
@@ -205,7 +204,7 @@ bow_status bow_ipc_decode_in_stream(const bow_batch **out, bow_ipc_decoding **de
     case BOW_IPC_BATCH: return bow_ipc_decoding_batch(out, *decoding, message, body, error);
     case BOW_IPC_DICTIONARY: return bow_ipc_decoding_dictionary(*decoding, message, body, error);
     case BOW_IPC_END_MARKER:
-        return bow_ipc_is_blank_end(*decoding, message)
+        return bow_ipc_lacks_new_prefix(*decoding, message)
                    ? bow_ipc_at_byte(bow_ipc_check_unmarked_end(*decoding, &options->common, error),
                                      message->extent.offset, error)
                    : bow_ipc_decoding_finish(*decoding, error);

@@ -50,11 +50,11 @@ bow_status bow_ipc_decode_in_stream(const bow_batch **out, bow_ipc_decoding **de
                                     const bow_ipc_message *message, const bow_ipc_body *body,
                                     const bow_ipc_read_options *options, bow_error *error);
 
-/* Whether an end marker is only zeros where a stream of the present framing stops, as in memory
- * that a killed writer had not filled. */
-static inline bool bow_ipc_is_blank_end(const bow_ipc_decoding *decoding,
-                                        const bow_ipc_message *marker) {
-    return decoding->has_new_framing && marker->prefix_size == BOW_IPC_LEGACY_PREFIX_SIZE;
+/* Whether a message is in the old framing though its schema was in the new. An end marker of that
+ * kind is only zeros, as lie in memory or a file after a stream that was cut. */
+static inline bool bow_ipc_lacks_new_prefix(const bow_ipc_decoding *decoding,
+                                            const bow_ipc_message *message) {
+    return decoding->has_new_framing && message->prefix_size == BOW_IPC_LEGACY_PREFIX_SIZE;
 }
 
 /* Whether a stream may end between two messages, with no marker. */

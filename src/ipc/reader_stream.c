@@ -63,7 +63,7 @@ static bow_status take_stream_message(const bow_batch **out, bool *ends, bow_ipc
     if (message.kind != BOW_IPC_END_MARKER) {
         return BOW_OK;
     }
-    self->info.ended_with_marker = !bow_ipc_is_blank_end(self->decoding, &message);
+    self->info.ended_with_marker = !bow_ipc_lacks_new_prefix(self->decoding, &message);
     if (self->options.whole_input) {
         return start_further_stream(ends, self, error);
     }
