@@ -23,6 +23,11 @@ static inline bool bow_range_fits(int64_t start, int64_t length, int64_t size) {
 static inline int64_t bow_min(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t bow_max(int64_t a, int64_t b) { return a > b ? a : b; }
 
+/* Neither is negative. */
+static inline int64_t bow_saturating_add(int64_t a, int64_t b) {
+    return a + bow_min(b, INT64_MAX - a);
+}
+
 /* `multiple` is a power of two. */
 static inline int64_t bow_round_up(int64_t value, int64_t multiple) {
     return (value + multiple - 1) & -multiple;

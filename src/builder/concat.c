@@ -16,18 +16,16 @@ typedef struct concat_need {
     int64_t bytes;
 } concat_need;
 
-static int64_t add_or_saturate(int64_t a, int64_t b) { return a + bow_min(b, INT64_MAX - a); }
-
 /* The children of layouts that scatter their values are left to grow as they are filled. */
 static void add_needs(concat_need *needs, const bow_array *array, bow_range range) {
-    needs->slots = add_or_saturate(needs->slots, range.length);
+    needs->slots = bow_saturating_add(needs->slots, range.length);
     bow_child_rule rule = bow_layout_of(array->field)->children;
     if (rule == BOW_CHILDREN_SCATTERED || rule == BOW_CHILDREN_RUNS) {
         return;
     }
     bow_range below = bow_range_below(array, range);
     if (array->field->layout == BOW_LAYOUT_BINARY) {
-        needs->bytes = add_or_saturate(needs->bytes, below.length);
+        needs->bytes = bow_saturating_add(needs->bytes, below.length);
     }
     needs++;
     for (int64_t i = 0; i < array->field->n_children; i++) {
@@ -38,7 +36,10 @@ static void add_needs(concat_need *needs, const bow_array *array, bow_range rang
 
 /* What nulls span is counted but not copied, so an overflow here is not yet a failure. */
 static bow_status reserve_needs(bow_builder *builder, const concat_need *needs, bow_error *error) {
-    BOW_TRY(bow_builder_make_room(builder, needs->slots, error));
+    /* With no buffer to size, room would only size a bitmap, for slots that may be sizeless. */
+    if (bow_buffer_size(builder->field, bow_layout_of(builder->field)->buffers[0], 1) > 0) {
+        BOW_TRY(bow_builder_make_room(builder, needs->slots, error));
+    }
     if (needs->bytes > 0 && needs->bytes <= bow_signed_limit(builder->width)) {
         BOW_TRY(bow_builder_make_data_room(builder, needs->bytes, error));
     }
@@ -124,6 +125,19 @@ static bow_slot locate_joined_column(const void *context, int64_t index) {
     return (bow_slot){((const column_join *)context)->columns[index], 0};
 }
 
+/* Columns with such slots have to share one builder's `spare_bits`. */
+static bool may_spend_spare_bits(const bow_array *array) {
+    if (bow_layout_of(array->field)->has_validity && bow_array_is_sizeless(array, true)) {
+        return true;
+    }
+    for (int64_t i = 0; i < array->field->n_children; i++) {
+        if (may_spend_spare_bits(&array->children[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* 1 unless all are batches, with much in each column. */
 static int workers_for_join(const bow_array *const *arrays, int64_t count, int threads) {
     const bow_field *field = arrays[0]->field;
@@ -138,15 +152,21 @@ static int workers_for_join(const bow_array *const *arrays, int64_t count, int t
                 return 1;
             }
         }
-        bytes = add_or_saturate(bytes, bow_array_byte_size(arrays[i]));
+        bytes = bow_saturating_add(bytes, bow_array_byte_size(arrays[i]));
     }
     enum { SMALLEST_COLUMN = 16 << 10 }; /* below which its own block costs more than its bytes */
     enum { NODE_OVERHEAD = 256 };        /* visiting a node takes as long as copying this much */
     int64_t overhead = count * field->internal.n_nodes * NODE_OVERHEAD;
-    return bytes / field->n_children < SMALLEST_COLUMN
-               ? 1
-               : bow_parallel_workers(threads, add_or_saturate(bytes, overhead),
-                                      COPIED_BYTES_PER_WORKER);
+    if (bytes / field->n_children < SMALLEST_COLUMN) {
+        return 1;
+    }
+    for (int64_t i = 0; count > 1 && i < count; i++) {
+        if (may_spend_spare_bits(arrays[i])) {
+            return 1;
+        }
+    }
+    return bow_parallel_workers(threads, bow_saturating_add(bytes, overhead),
+                                COPIED_BYTES_PER_WORKER);
 }
 
 /* The arrays have one field. A lone one is copied with its metadata. */

@@ -136,6 +136,12 @@ bow_status bow_builder_take(const bow_array **out, bow_builder *builder, bow_err
     return status;
 }
 
+bow_status bow_builder_take_chunk(const bow_array **out, bow_builder *builder, bow_error *error) {
+    bow_status status = make_built_array(out, builder, bow_store_give, error);
+    bow_builder_carry_on(builder);
+    return status;
+}
+
 /* Checks all that bow_validate_tree will not: unclosed values, and those put in dictionaries. */
 static bow_status check_loose_ends(bow_builder *builder, bow_error *error) {
     BOW_TRY(bow_builder_settle(builder, error));
@@ -170,6 +176,7 @@ bow_status bow_builder_finish(const bow_array **out, bow_builder *builder, bow_e
     if (builder->parent) {
         return BOW_FAIL(error, BOW_MISUSE, "a child builder is finished with its root");
     }
+    builder->tree->spare_bits = BOW_SPARE_BITS;
     bow_error *failure = bow_builder_error(builder);
     bow_status status = failure->status != BOW_OK ? bow_error_repeat(error, failure)
                                                   : bow_builder_take_checked(out, builder, error);

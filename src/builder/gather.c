@@ -55,12 +55,23 @@ bow_status bow_gather(bow_builder *builder, const bow_array *source, const bow_s
     if (selection->length == 0 && builder->field->internal.n_dictionaries == 0) {
         return BOW_OK;
     }
+    bool could_have_bitmap = source && bow_layout_of(builder->field)->has_validity;
+    bool is_sizeless =
+        could_have_bitmap && builder->width == 0 && bow_array_is_sizeless(source, true);
+    if (is_sizeless) {
+        /* A piece takes bytes, as the index of a decoded value did. */
+        BOW_TRY(bow_builder_count_sizeless(builder, selection->length - selection->count, error));
+    }
     BOW_TRY(bow_builder_make_room(builder, selection->length, error));
     BOW_TRY(gather_validity(builder, source, selection, error));
     if (builder->layout != BOW_LAYOUT_NULL) {
         BOW_TRY(gatherers[builder->layout](builder, source, selection, error));
     }
     builder->length += selection->length;
+    if (could_have_bitmap && !is_sizeless) {
+        builder->tree->spare_bits =
+            bow_saturating_add(builder->tree->spare_bits, selection->length);
+    }
     return BOW_OK;
 }
 

@@ -148,7 +148,7 @@ static bow_status give_joined(const bow_array **out, void *context, bow_error *e
         return BOW_OK;
     }
     BOW_TRY(gather_rows(state, error));
-    return state->builder->length > 0 ? bow_builder_take(out, state->builder, error) : BOW_OK;
+    return state->builder->length > 0 ? bow_builder_take_chunk(out, state->builder, error) : BOW_OK;
 }
 
 bow_status bow_table_join(const bow_table **out, bow_reader *reader, bow_error *error) {

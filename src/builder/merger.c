@@ -34,13 +34,22 @@ bow_status bow_builder_need_merger(bow_builder *builder, bow_error *error) {
     return BOW_OK;
 }
 
+static void empty_merger(bow_merger *merger) {
+    bow_array_release(merger->merged);
+    bow_array_release(merger->source);
+    bow_builder_release(merger->values);
+    bow_hash_table_release(&merger->table, &merger->allocator);
+    bow_buffer_release(&merger->map);
+    *merger = (bow_merger){.field = merger->field,
+                           .allocator = merger->allocator,
+                           .copies = merger->copies,
+                           .old_bitmaps = merger->old_bitmaps,
+                           .map.allocator = merger->allocator};
+}
+
 void bow_merger_release(bow_merger *merger) {
     if (merger) {
-        bow_array_release(merger->merged);
-        bow_array_release(merger->source);
-        bow_builder_release(merger->values);
-        bow_hash_table_release(&merger->table, &merger->allocator);
-        bow_buffer_release(&merger->map);
+        empty_merger(merger);
         bow_field_release(merger->field);
         bow_free(&merger->allocator, merger, sizeof *merger);
     }
@@ -72,6 +81,7 @@ static bow_status start_values(bow_merger *merger, bow_error *error) {
     BOW_TRY(bow_builder_start(&values, merger->field->dictionary, &merger->allocator, error));
     values->tree->copies_dictionaries = merger->copies;
     values->tree->old_bitmaps = merger->old_bitmaps;
+    values->tree->spare_bits = BOW_SPARE_BITS_OF_DICTIONARY;
     bow_status status =
         bow_gather_range(values, merger->merged, (bow_range){0, merger->length}, error);
     if (status == BOW_OK) {
@@ -230,7 +240,7 @@ static bow_status merge_by_hashing(bow_merger *merger, const bow_array *dictiona
 }
 
 /* Keeps what is known about the values that `dictionary` starts with, as the last source did. */
-static void carry_over_map(bow_merger *merger, const bow_array *dictionary) {
+static void keep_known_values(bow_merger *merger, const bow_array *dictionary) {
     int64_t known = 0;
     if (merger->source) {
         int64_t most = bow_min(merger->n_same + n_mapped(merger), dictionary->length);
@@ -246,12 +256,28 @@ static void carry_over_map(bow_merger *merger, const bow_array *dictionary) {
     }
 }
 
-bow_status bow_merger_absorb(bow_merger *merger, const bow_array *dictionary, bow_error *error) {
+static bool is_start_of_source(const bow_merger *merger) {
+    return merger->n_same == merger->length && merger->map.size == 0;
+}
+
+void bow_merger_carry_over(bow_merger *merger) {
+    merger->is_carried_over = true;
+    if (merger->has_failed || !is_start_of_source(merger)) {
+        empty_merger(merger);
+    }
+}
+
+static bow_status absorb_dictionary(bow_merger *merger, const bow_array *dictionary,
+                                    bow_error *error) {
     if (dictionary == merger->source) {
         return BOW_OK;
     }
-    carry_over_map(merger, dictionary);
-    bool only_grew = merger->n_same == merger->length && merger->map.size == 0;
+    keep_known_values(merger, dictionary);
+    bool only_grew = is_start_of_source(merger);
+    if (merger->is_carried_over && !only_grew) {
+        empty_merger(merger);
+        only_grew = true;
+    }
     if (only_grew && !merger->values && !merger->copies) {
         if (!merger->merged || dictionary->length > merger->length) {
             replace_array(&merger->merged, dictionary);
@@ -265,6 +291,18 @@ bow_status bow_merger_absorb(bow_merger *merger, const bow_array *dictionary, bo
     }
     replace_array(&merger->source, dictionary);
     return BOW_OK;
+}
+
+bow_status bow_merger_absorb(bow_merger *merger, const bow_array *dictionary, bow_error *error) {
+    bow_status status = absorb_dictionary(merger, dictionary, error);
+    /* A first array must be taken, though its new values may not join those carried over. */
+    if (status == BOW_OVERFLOW && merger->is_carried_over) {
+        empty_merger(merger);
+        status = absorb_dictionary(merger, dictionary, error);
+    }
+    merger->has_failed |= status != BOW_OK;
+    merger->is_carried_over = false;
+    return status;
 }
 
 void bow_merger_forget_source(bow_merger *merger) {

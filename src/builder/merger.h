@@ -35,6 +35,9 @@ bool bow_merger_keeps_indices(const bow_merger *merger);
 bow_status bow_merger_translate(void *to, const bow_merger *merger, const bow_array *array,
                                 bow_range range, bow_error *error);
 
+/* Keeps the merged dictionary for the builder's next array, if that goes on with it. */
+void bow_merger_carry_over(bow_merger *merger);
+
 /* Lets go of the source if nothing else holds it, since it can then never come again. */
 void bow_merger_forget_source(bow_merger *merger);
 

@@ -11,6 +11,8 @@ struct bow_merger {
     bow_allocator allocator;
     bool copies; /* never shares a source's dictionary */
     bool has_unchecked;
+    bool has_failed;        /* to absorb, which leaves only the merged dictionary sound */
+    bool is_carried_over;   /* from an array that is finished, so no index refers to it */
     bow_tally *old_bitmaps; /* as in a builder */
 
     /* The merged dictionary is someone else's array until values have to be added to it. From then

@@ -87,10 +87,28 @@ bow_status bow_builder_reserve(bow_builder *builder, int64_t slots, int64_t byte
     return bow_builder_outcome(builder, status);
 }
 
+static bow_status spend_spare_bits(bow_builder *builder, bow_error *error) {
+    if (builder->n_sizeless > builder->tree->spare_bits) {
+        return BOW_FAIL(error, BOW_OVERFLOW,
+                        "%" PRId64 " slots that take no bytes are too many to join with nulls, "
+                        "as each would need a bit",
+                        builder->n_sizeless);
+    }
+    builder->tree->spare_bits -= builder->n_sizeless;
+    builder->n_sizeless = 0;
+    return BOW_OK;
+}
+
+bow_status bow_builder_count_sizeless(bow_builder *builder, int64_t slots, bow_error *error) {
+    builder->n_sizeless = bow_saturating_add(builder->n_sizeless, slots);
+    return builder->validity.bytes.data ? spend_spare_bits(builder, error) : BOW_OK;
+}
+
 /* Gets the bitmap ready for a null at `position`. */
 static bow_status mark_valid_before(bow_builder *builder, int64_t position, bow_error *error) {
     bow_store *validity = &builder->validity;
     if (!validity->bytes.data) {
+        BOW_TRY(spend_spare_bits(builder, error));
         BOW_TRY(bow_store_grow(validity, bow_bytes_for_bits(builder->room), error));
     }
     if (position < builder->n_marked) {

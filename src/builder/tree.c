@@ -62,6 +62,7 @@ bow_status bow_builder_create(bow_builder **out, const bow_field *field, const b
     }
     tree->options = resolved;
     tree->copies_dictionaries = false;
+    tree->spare_bits = BOW_SPARE_BITS;
     tree->failure.status = BOW_OK;
     *out = &tree->root;
     return BOW_OK;
@@ -109,7 +110,7 @@ static void visit_builders(bow_builder *builder, void (*visit)(bow_builder *)) {
     }
 }
 
-static void reset_one(bow_builder *builder) {
+static void drop_slots(bow_builder *builder) {
     bow_store_release(&builder->buffers[0]);
     bow_store_release(&builder->buffers[1]);
     bow_store_release(&builder->validity);
@@ -120,14 +121,27 @@ static void reset_one(bow_builder *builder) {
         bow_buffer_release(&builder->full_data);
         bow_buffer_release(&builder->data_list);
     }
-    bow_merger_release(builder->merger);
-    builder->merger = NULL;
     builder->length = builder->room = builder->n_claimed = 0;
-    builder->null_count = builder->n_marked = 0;
+    builder->null_count = builder->n_marked = builder->n_sizeless = 0;
     builder->mark = (bow_builder_mark){0};
 }
 
+static void reset_one(bow_builder *builder) {
+    drop_slots(builder);
+    bow_merger_release(builder->merger);
+    builder->merger = NULL;
+}
+
 void bow_builder_reset(bow_builder *builder) { visit_builders(builder, reset_one); }
+
+static void carry_on_one(bow_builder *builder) {
+    drop_slots(builder);
+    if (builder->merger) {
+        bow_merger_carry_over(builder->merger);
+    }
+}
+
+void bow_builder_carry_on(bow_builder *builder) { visit_builders(builder, carry_on_one); }
 
 void bow_builder_release(bow_builder *builder) {
     if (builder && !builder->parent) {

@@ -34,6 +34,7 @@ struct bow_builder {
     bow_store validity;
     int64_t n_marked;
     int64_t null_count;
+    int64_t n_sizeless; /* slots that came in no bytes, and have yet to spend their `spare_bits` */
 
     /* Views: the data buffers that are full, as bow_store, and room to list all as bow_string. */
     bow_buffer full_data;
@@ -51,11 +52,17 @@ struct bow_builder {
     bow_array *peeked; /* for bow_builder_peek */
 };
 
+/* What a tree starts with. Each dictionary has a tree of its own, and so gets less. */
+enum { BOW_SPARE_BITS = 1 << 27, BOW_SPARE_BITS_OF_DICTIONARY = 1 << 19 };
+
 typedef struct bow_builder_tree {
     bow_arena arena;
     bow_options options;      /* resolved */
     bool copies_dictionaries; /* so that what is built holds nothing of its sources */
     bow_tally *old_bitmaps;   /* that were copied because snapshots held them; may be NULL */
+    /* A few bytes can claim any number of sizeless slots, and one null beside them calls for a
+     * bitmap of them all. So each that gets a bit spends one of these, and other slots earn one. */
+    int64_t spare_bits;
     bow_builder root;
     bow_array peeked;
     bow_error failure; /* its status is BOW_OK until there is one */
@@ -75,6 +82,9 @@ bow_status bow_builder_start(bow_builder **out, const bow_field *field,
 
 /* Empties a builder and all below it, and frees their buffers. */
 void bow_builder_reset(bow_builder *builder);
+
+/* The same, but keeps each dictionary that the next slots turn out to use too. */
+void bow_builder_carry_on(bow_builder *builder);
 
 /* Remembers the present state, and goes back to it. Until the first call, that is empty. */
 void bow_builder_set_mark(bow_builder *builder);
@@ -127,6 +137,9 @@ static inline int32_t bow_builder_n_full(const bow_builder *builder) {
     return (int32_t)(builder->full_data.size / sizeof(bow_store));
 }
 
+/* Comes before making room for sizeless slots. It, or a later null, may give BOW_OVERFLOW. */
+bow_status bow_builder_count_sizeless(bow_builder *builder, int64_t slots, bow_error *error);
+
 /* These two record nulls among slots that have room and are not yet counted in `length`. */
 bow_status bow_builder_mark_nulls(bow_builder *builder, int64_t position, int64_t count,
                                   bow_error *error);
@@ -165,7 +178,10 @@ bow_status bow_builder_hand_over(bow_array *node, bow_builder *builder, bow_erro
 /* Moves the slots into an array, unchecked, and resets the builder. */
 bow_status bow_builder_take(const bow_array **out, bow_builder *builder, bow_error *error);
 
-/* The same, checking what was appended by value. */
+/* The same, with bow_builder_carry_on in place of the reset. */
+bow_status bow_builder_take_chunk(const bow_array **out, bow_builder *builder, bow_error *error);
+
+/* As bow_builder_take, checking what was appended by value. */
 bow_status bow_builder_take_checked(const bow_array **out, bow_builder *builder, bow_error *error);
 
 #endif

@@ -223,7 +223,7 @@ static int64_t note_bitmaps(bow_ipc_held_dictionary *held, const bow_array *node
 static bow_status check_joined_bitmaps(bow_ipc_held_dictionary *held, waiting_values update,
                                        bow_error *error) {
     enum { UNBACKED_BITMAP_BYTES = 64 << 10 };
-    held->n_slots += bow_min(note_bitmaps(held, update.block->nodes), INT64_MAX - held->n_slots);
+    held->n_slots = bow_saturating_add(held->n_slots, note_bitmaps(held, update.block->nodes));
     if (update.is_delta && held->has_bitmap &&
         held->n_slots / 8 - UNBACKED_BITMAP_BYTES > held->size) {
         return BOW_FAIL(error, BOW_LIMIT,

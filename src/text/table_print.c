@@ -257,7 +257,7 @@ bow_status bow_reader_write_table(bow_sink *sink, bow_reader *reader,
         if (!batch) {
             break;
         }
-        rows += bow_min(batch->length, INT64_MAX - rows);
+        rows = bow_saturating_add(rows, batch->length);
         if (layout.grid.n_columns > 0) {
             print_table_batch(&layout, batch);
         }

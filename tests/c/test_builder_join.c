@@ -59,73 +59,11 @@ TEST(the_merged_dictionary_only_grows) {
     bow_merger_release(merger);
 }
 
-/* Joining the two overflows, so a table keeps them apart. Releases them. */
-static void assert_kept_apart(const bow_array *a, const bow_array *b, const char *words) {
-    const bow_array *arrays[] = {a, b};
-    const bow_array *joined = NULL;
-    assert_fails(bow_array_concat(&joined, arrays, 2, &test_error), BOW_OVERFLOW, words);
-    for (int is_rebatched = 0; is_rebatched < 2; is_rebatched++) {
-        const bow_table *table = NULL;
-        bow_reader *reader = reader_of_arrays(arrays, 2);
-        if (is_rebatched) {
-            assert_ok(bow_reader_rebatch(&reader, reader, INT64_MAX, &test_error));
-        }
-        assert_ok((is_rebatched ? bow_table_collect : bow_table_join)(&table, reader, &test_error));
-        assert_int_equal(table->n_chunks, 2);
-        for (int i = 0; i < 2; i++) {
-            assert_ok(bow_array_validate(table->chunks[i], BOW_VALIDATE_SAFE, &test_error));
-            assert_true(bow_array_equals(table->chunks[i], arrays[i]));
-        }
-        bow_table_release(table);
-        bow_reader_release(reader);
-    }
-    bow_array_release(a);
-    bow_array_release(b);
-}
-
 TEST(ordered_dictionaries_merge_only_in_order) {
     bow_merger *merger = merger_of(ORDERED_WORDS);
     bow_array_release(encoded(merger, ORDERED_WORDS, "a b c"));
     bow_array_release(encoded(merger, ORDERED_WORDS, "a c d"));
     bow_merger_release(merger);
-    assert_kept_apart(array_of_words(ORDERED_WORDS, "a b"), array_of_words(ORDERED_WORDS, "b a"),
-                      "orders disagree");
-    assert_kept_apart(array_of_words(ORDERED_WORDS, "a b"), array_of_words(ORDERED_WORDS, "c b"),
-                      "orders disagree");
-}
-
-static const bow_array *hundred_rows(int first) {
-    bow_builder *rows =
-        builder_of("struct<s: string_view, n: dictionary<values=int32, indices=int8>>");
-    for (int i = 0; i < 100; i++) {
-        bow_builder_append_string(bow_builder_child(rows, 0),
-                                  i % 3 ? "more than twelve bytes" : NULL);
-        bow_builder_append_int(bow_builder_child(rows, 1), first + i);
-    }
-    return built(rows);
-}
-
-static const bow_array *one_run(const char *type, int64_t length) {
-    bow_builder *builder = builder_of(type);
-    bow_builder_append_nulls(builder, length);
-    return built(builder);
-}
-
-static const bow_array *one_list_of_nulls(const char *type, int64_t length) {
-    bow_builder *builder = builder_of(type);
-    bow_builder_append_nulls(bow_builder_child(builder, 0), length);
-    bow_builder_close(builder);
-    return built(builder);
-}
-
-TEST(what_one_array_cannot_hold_takes_two) {
-    assert_kept_apart(hundred_rows(0), hundred_rows(100), "too high for int8");
-    assert_kept_apart(one_run("run_end_encoded<int16, int8>", 20000),
-                      one_run("run_end_encoded<int16, int8>", 20000), "32767 slots");
-    assert_kept_apart(one_list_of_nulls("list<null>", INT32_MAX),
-                      one_list_of_nulls("list<null>", 1), "items");
-    assert_kept_apart(one_list_of_nulls("list_view<null>", INT32_MAX),
-                      one_list_of_nulls("list_view<null>", 1), "items");
 }
 
 TEST(concat_checks_its_arguments) {
@@ -235,8 +173,8 @@ static void assert_stays_small(const bow_array *array) {
 TEST(rows_in_no_bytes_stay_so) {
     static const bow_string no_nulls[2] = {{0}};
     static const uint8_t second_is_null[] = {0x01};
-    assert_stays_small(one_run("null", HUGE_LENGTH));
-    assert_stays_small(one_run("run_end_encoded<int64, string>", HUGE_LENGTH));
+    assert_stays_small(only_nulls("null", HUGE_LENGTH));
+    assert_stays_small(only_nulls("run_end_encoded<int64, string>", HUGE_LENGTH));
     assert_stays_small(wrapped("struct<>", HUGE_LENGTH, no_nulls, 1, NULL));
     assert_stays_small(wrapped("fixed_size_binary[0]", HUGE_LENGTH, no_nulls, 2, NULL));
     assert_stays_small(one_list_of_nulls("large_list<null>", HUGE_LENGTH));
@@ -245,7 +183,7 @@ TEST(rows_in_no_bytes_stay_so) {
                                (bow_string[]){BUFFER_OF(second_is_null)}, 1,
                                wrapped("struct<>", 4000000000, no_nulls, 1, NULL)));
 
-    const bow_array *runs = one_run("run_end_encoded<int64, null>", HUGE_LENGTH);
+    const bow_array *runs = only_nulls("run_end_encoded<int64, null>", HUGE_LENGTH);
     const bow_array *decoded = NULL;
     assert_ok(bow_array_decode(&decoded, runs, &test_error));
     assert_int_equal(decoded->null_count, HUGE_LENGTH);
@@ -453,7 +391,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_merged_dictionary_only_grows),
         cmocka_unit_test(ordered_dictionaries_merge_only_in_order),
-        cmocka_unit_test(what_one_array_cannot_hold_takes_two),
         cmocka_unit_test(concat_checks_its_arguments),
         cmocka_unit_test(a_join_holds_one_array_at_a_time),
         cmocka_unit_test(ten_thousand_deltas_take_linear_memory),

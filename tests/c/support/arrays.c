@@ -37,6 +37,19 @@ const bow_array *array_of_words(const char *type, const char *words) {
     return built(builder);
 }
 
+const bow_array *only_nulls(const char *type, int64_t length) {
+    bow_builder *builder = builder_of(type);
+    bow_builder_append_nulls(builder, length);
+    return built(builder);
+}
+
+const bow_array *one_list_of_nulls(const char *type, int64_t length) {
+    bow_builder *builder = builder_of(type);
+    bow_builder_append_nulls(bow_builder_child(builder, 0), length);
+    bow_builder_close(builder);
+    return built(builder);
+}
+
 const bow_array *wrapped(const char *type, int64_t length, const bow_string *buffers,
                          int64_t n_buffers, const bow_array *child) {
     const bow_field *field = parsed_field(type);

@@ -14,6 +14,9 @@ const bow_array *built(bow_builder *builder);
 /* An array of any type that takes text, from words between spaces; "-" is a null. */
 const bow_array *array_of_words(const char *type, const char *words);
 
+const bow_array *only_nulls(const char *type, int64_t length);
+const bow_array *one_list_of_nulls(const char *type, int64_t length);
+
 /* Wraps buffers that outlive the array, and releases `child`, if there is one. */
 const bow_array *wrapped(const char *type, int64_t length, const bow_string *buffers,
                          int64_t n_buffers, const bow_array *child);

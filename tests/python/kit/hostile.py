@@ -300,6 +300,38 @@ def one_list_of_required_structs():
     return stream_of(pa.LargeListArray.from_arrays([0, MANY], many_structs(), pa.large_list(item)))
 
 
+def in_batches(chunks, columns=1, repeats=1, **more):
+    column = pa.chunked_array(chunks)
+    table = pa.table({f"c{i}": column for i in range(columns)} | more)
+    messages = ipc.split(ipc.pyarrow_write(table, allow_64bit=True))
+    return ipc.join(messages + messages[-len(chunks) :] * (repeats - 1))
+
+
+def one_null_struct():
+    return pa.array([None], pa.struct([]))
+
+
+@gives(None)
+def a_null_after_rows_in_no_bytes():
+    return in_batches([many_structs(6 * GIB), one_null_struct()])
+
+
+@gives(None)
+def a_null_before_rows_in_no_bytes():
+    return in_batches([one_null_struct(), many_structs(6 * GIB)])
+
+
+@gives(None)
+def nulls_among_many_batches_in_no_bytes():
+    return in_batches([many_structs(100 * MIB), one_null_struct()], repeats=2000)
+
+
+@gives(None)
+def nulls_among_many_columns_in_no_bytes():
+    lists = [one_list_of(many_structs(100 * MIB)), one_list_of(one_null_struct())]
+    return in_batches(lists, columns=200, bulk=["a" * 2 * MIB] * 2)
+
+
 def encoded(values, rows=1):
     return pa.DictionaryArray.from_arrays(pa.array(np.zeros(rows, "int64")), values)
 
@@ -319,6 +351,18 @@ def dictionaries_that_differ_in_one_huge_value():
     schema, *first = messages_of(encoded(one_list_of(runs(MANY // 2, "a"))))
     _, *second = messages_of(encoded(one_list_of(runs(MANY // 4, "b"))))
     return ipc.join([schema, *first, *second])
+
+
+@gives(None)
+def dictionaries_that_differ_in_a_null_among_no_bytes():
+    lists = [one_list_of(many_structs(100 * MIB)), one_list_of(one_null_struct())]
+    return in_batches([encoded(values) for values in lists], columns=200)
+
+
+@gives(None)
+def one_dictionary_in_batches_that_cannot_be_joined():
+    full = pa.ListArray.from_arrays([0, 2**31 - 1], many_nulls(2**31 - 1))
+    return in_batches([full], repeats=5000, words=encoded(pa.array(["é" * MIB])))
 
 
 # ---- Shared FlatBuffer tables ----

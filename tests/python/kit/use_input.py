@@ -1,7 +1,8 @@
 """A program that does to one IPC input all that need not make each of its values.
 
 Each step runs in a confined process of its own. It prints the exception that reading raises, if
-any, and fails with the names of the steps that crashed or met a limit.
+any, and fails with the names of the steps that crashed or met a limit. What could be read must
+not then run out of memory in use.
 """
 
 import io
@@ -77,7 +78,7 @@ def run_step(path, name):
     elif name == "compare":
         assert frame.equals(bow.read_ipc(path))
     elif name != "read":
-        attempt(name, USES[name], frame)
+        assert not isinstance(attempt(name, USES[name], frame), MemoryError)
 
 
 def survives(path, name):
