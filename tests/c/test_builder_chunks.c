@@ -5,6 +5,7 @@
 
 #define WORDS "dictionary<values=string, indices=int8>"
 #define ORDERED_WORDS "dictionary<values=string, indices=int8, ordered>"
+#define LISTS "dictionary<values=large_list<struct<>>, indices=int8>"
 #define BILLIONS (INT64_C(6) << 30)
 
 /* Joining the two overflows, so a table keeps them apart. Releases them. */
@@ -81,14 +82,13 @@ static const bow_array *last_of(const char *type, const bow_array *values) {
 
 TEST(one_null_gets_no_bitmap_for_billions_of_sizeless_slots) {
     const char *const why = "slots that take no bytes";
-    const char *const lists = "dictionary<values=large_list<struct<>>, indices=int8>";
     const bow_string no_bytes[2] = {{0}};
     for (int first = 0; first < 2; first++) {
         const bow_array *pairs[][2] = {
             {empty_structs(BILLIONS), only_nulls("struct<>", 1)},
             {listed(empty_structs(BILLIONS)), listed(only_nulls("struct<>", 1))},
-            {last_of(lists, listed(empty_structs(BOW_SPARE_BITS / 2))),
-             last_of(lists, listed(only_nulls("struct<>", 1)))},
+            {last_of(LISTS, listed(empty_structs(BOW_SPARE_BITS / 2))),
+             last_of(LISTS, listed(only_nulls("struct<>", 1)))},
             {wrapped("fixed_size_binary[0]", BILLIONS, no_bytes, 2, NULL),
              only_nulls("fixed_size_binary[0]", 1)},
             {wrapped("fixed_size_list<null>[1]", BILLIONS, no_bytes, 1,
@@ -190,23 +190,25 @@ TEST(columns_on_threads_share_the_spare_bits) {
     bow_table_release(table);
 }
 
-static const bow_array *row_of_words(const char *words, int64_t n_items) {
-    return row_of("struct<w: " WORDS ", l: list<null>>",
-                  last_of(WORDS, array_of_words("string", words)),
-                  one_list_of_nulls("list<null>", n_items));
+/* A list that overflows cuts the join, either before the row's dictionary is merged or after. */
+static const bow_array *row_of_words(const char *words, int64_t n_items, bool is_list_first) {
+    const bow_array *word = last_of(WORDS, array_of_words("string", words));
+    const bow_array *list = one_list_of_nulls("list<null>", n_items);
+    return is_list_first ? row_of("struct<l: list<null>, w: " WORDS ">", list, word)
+                         : row_of("struct<w: " WORDS ", l: list<null>>", word, list);
 }
 
 TEST(chunks_share_a_dictionary_for_as_long_as_it_only_grows) {
     static const char *const words[] = {"a b", "a b", "a b", "a b", "a b c", "a b c", "c", "c"};
     const bow_array *rows[BOW_COUNT_OF(words)];
     for (size_t i = 0; i < BOW_COUNT_OF(words); i++) {
-        rows[i] = row_of_words(words[i], INT32_MAX);
+        rows[i] = row_of_words(words[i], INT32_MAX, true);
     }
     const bow_table *table = joined_rows(rows, BOW_COUNT_OF(rows));
     assert_int_equal(table->n_chunks, BOW_COUNT_OF(rows));
     const bow_array *dictionaries[BOW_COUNT_OF(rows)];
     for (size_t i = 0; i < BOW_COUNT_OF(rows); i++) {
-        dictionaries[i] = table->chunks[i]->children[0].dictionary;
+        dictionaries[i] = table->chunks[i]->children[1].dictionary;
     }
     assert_ptr_equal(dictionaries[0], dictionaries[2]);
     assert_ptr_equal(dictionaries[0]->buffers[1], dictionaries[5]->buffers[1]);
@@ -220,43 +222,44 @@ TEST(any_dictionary_may_follow_any_other_across_chunks) {
     enum { N_ROWS = 2000 };
     static const bow_array *rows[N_ROWS];
     uint64_t seed = 1;
-    for (int i = 0; i < N_ROWS; i++) {
-        const char *chosen = words[test_random(&seed, BOW_COUNT_OF(words))];
-        rows[i] = row_of_words(chosen, test_random(&seed, 2) ? INT32_MAX : 0);
+    for (int is_list_first = 0; is_list_first < 2; is_list_first++) {
+        for (int i = 0; i < N_ROWS; i++) {
+            const char *chosen = words[test_random(&seed, BOW_COUNT_OF(words))];
+            rows[i] = row_of_words(chosen, test_random(&seed, 2) ? INT32_MAX : 0, is_list_first);
+        }
+        bow_table_release(joined_rows(rows, N_ROWS));
     }
-    bow_table_release(joined_rows(rows, N_ROWS));
 }
 
-/* A row for the last of `count` lists. The first is long, and the last may hold a null. */
-static const bow_array *row_of_lists(int64_t first_length, int count, bool has_null) {
-    bow_builder *lists = builder_of("large_list<struct<>>");
-    const bow_array *items = empty_structs(first_length);
-    bow_builder_append_array(bow_builder_child(lists, 0), items, 0, first_length);
-    for (int i = 0; i < count; i++) {
-        bow_builder_append_nulls(bow_builder_child(lists, 0), has_null && i == count - 1);
-        bow_builder_close(lists);
-    }
-    bow_array_release(items);
-    return last_of("dictionary<values=large_list<struct<>>, indices=int8>", built(lists));
+/* Its dictionary has `count` lists: one of many sizeless slots, an empty one, and one of a null. */
+static const bow_array *row_of_lists(int count, int64_t n_items) {
+    enum { MANY = 2 * BOW_SPARE_BITS_OF_DICTIONARY };
+    /* Apart, so that AddressSanitizer sees a read past any of them. */
+    static const int64_t one[] = {0, MANY};
+    static const int64_t two[] = {0, MANY, MANY};
+    static const int64_t three[] = {0, MANY, MANY, MANY + 1};
+    const int64_t *const offsets[] = {one, two, three};
+    const bow_array *parts[] = {empty_structs(MANY), only_nulls("struct<>", count == 3)};
+    const bow_array *items = NULL;
+    assert_ok(bow_array_concat(&items, parts, 2, &test_error));
+    bow_array_release(parts[0]);
+    bow_array_release(parts[1]);
+    bow_string buffers[] = {{0}, {(const char *)offsets[count - 1], (count + 1) * sizeof *one}};
+    return row_of("struct<l: list<null>, d: " LISTS ">", one_list_of_nulls("list<null>", n_items),
+                  last_of(LISTS, wrapped("large_list<struct<>>", count, buffers, 2, items)));
 }
 
 TEST(a_dictionary_whose_new_values_do_not_join_is_copied_afresh) {
-    enum { LENGTH = 2 * BOW_SPARE_BITS_OF_DICTIONARY };
-    const char *const type =
-        "struct<l: list<null>, d: dictionary<values=large_list<struct<>>, indices=int8>>";
-    static const int counts[] = {2, 1, 3};
-    /* The join is cut by the dictionary, or before it gets that far. */
-    for (int is_cut_before = 0; is_cut_before < 2; is_cut_before++) {
-        const bow_array *rows[3];
-        for (int i = 0; i < 3; i++) {
-            int64_t n_items = is_cut_before && i > 0 ? INT32_MAX : 0;
-            rows[i] = row_of(type, one_list_of_nulls("list<null>", n_items),
-                             row_of_lists(LENGTH, counts[i], i == 2));
-        }
-        const bow_table *table = joined_rows(rows, 3);
-        assert_int_equal(table->n_chunks, 2);
-        bow_table_release(table);
-    }
+    const bow_array *cut_by_dictionary[] = {row_of_lists(2, 0), row_of_lists(1, 0),
+                                            row_of_lists(3, 0)};
+    const bow_table *table = joined_rows(cut_by_dictionary, 3);
+    assert_int_equal(table->n_chunks, 2);
+    bow_table_release(table);
+
+    const bow_array *cut_before_it[] = {row_of_lists(2, INT32_MAX), row_of_lists(3, INT32_MAX)};
+    table = joined_rows(cut_before_it, 2);
+    assert_int_equal(table->n_chunks, 2);
+    bow_table_release(table);
 }
 
 int main(void) {
