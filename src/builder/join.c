@@ -43,7 +43,11 @@ static bow_status pull_rows(rebatcher *state, bow_error *error) {
 static bow_status need_builder(rebatcher *state, bow_error *error) {
     if (!state->builder) {
         BOW_TRY(bow_builder_start(&state->builder, state->source->field, &state->allocator, error));
-        state->builder->tree->copies_dictionaries = state->copies;
+        bow_builder_tree *tree = state->builder->tree;
+        tree->copies_dictionaries = state->copies;
+        if (state->copies && state->source->field->internal.n_dictionaries > 0) {
+            BOW_TRY(bow_tally_create(&tree->old_bitmaps, &tree->arena, error));
+        }
     }
     return BOW_OK;
 }
@@ -138,6 +142,19 @@ static bow_status give_first_joined(const bow_array **out, rebatcher *state, bow
     return status;
 }
 
+/* Chunks share one copy of a dictionary, but each keeps its bitmaps as they then were. */
+static bow_status give_chunk(const bow_array **out, bow_builder *builder, bow_error *error) {
+    BOW_TRY(bow_builder_take_chunk(out, builder, error));
+    bow_tally *old_bitmaps = builder->tree->old_bitmaps;
+    bow_status status =
+        old_bitmaps ? bow_check_old_bitmaps(old_bitmaps, bow_array_byte_size(*out), error) : BOW_OK;
+    if (status != BOW_OK) {
+        bow_array_release(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
 static bow_status give_joined(const bow_array **out, void *context, bow_error *error) {
     rebatcher *state = context;
     if (!state->has_given) {
@@ -148,7 +165,7 @@ static bow_status give_joined(const bow_array **out, void *context, bow_error *e
         return BOW_OK;
     }
     BOW_TRY(gather_rows(state, error));
-    return state->builder->length > 0 ? bow_builder_take_chunk(out, state->builder, error) : BOW_OK;
+    return state->builder->length > 0 ? give_chunk(out, state->builder, error) : BOW_OK;
 }
 
 bow_status bow_table_join(const bow_table **out, bow_reader *reader, bow_error *error) {

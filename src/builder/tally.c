@@ -46,4 +46,16 @@ bow_status bow_tally_add(bow_tally *tally, bow_arena *arena, size_t size, bow_er
     return status;
 }
 
-int64_t bow_tally_total(bow_tally *tally) { return (int64_t)atomic_load(&tally->total); }
+/* A caller that keeps every batch keeps a copy for each delta. One that keeps only the last few
+ * stays within a multiple of the dictionaries' size. */
+bow_status bow_check_old_bitmaps(bow_tally *old_bitmaps, int64_t size, bow_error *error) {
+    enum { OLD_BITMAP_BYTES = 256 << 20, OLD_BITMAP_FACTOR = 8 };
+    int64_t total = (int64_t)atomic_load(&old_bitmaps->total);
+    if ((total - OLD_BITMAP_BYTES) / OLD_BITMAP_FACTOR > size) {
+        return BOW_FAIL(error, BOW_LIMIT,
+                        "deltas with nulls or booleans have left %" PRId64
+                        " bytes of old bitmaps in earlier batches; hold fewer batches at a time",
+                        total);
+    }
+    return BOW_OK;
+}

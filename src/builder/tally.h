@@ -12,6 +12,8 @@ bow_status bow_tally_create(bow_tally **out, bow_arena *holder, bow_error *error
 /* Counts `size` bytes until `arena` is freed. */
 bow_status bow_tally_add(bow_tally *tally, bow_arena *arena, size_t size, bow_error *error);
 
-int64_t bow_tally_total(bow_tally *tally);
+/* BOW_LIMIT if the bitmaps that growing dictionaries left behind are out of all proportion to
+ * `size`, the bytes that are in use now. */
+bow_status bow_check_old_bitmaps(bow_tally *old_bitmaps, int64_t size, bow_error *error);
 
 #endif

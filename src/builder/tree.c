@@ -62,6 +62,7 @@ bow_status bow_builder_create(bow_builder **out, const bow_field *field, const b
     }
     tree->options = resolved;
     tree->copies_dictionaries = false;
+    tree->old_bitmaps = NULL;
     tree->spare_bits = BOW_SPARE_BITS;
     tree->failure.status = BOW_OK;
     *out = &tree->root;

@@ -196,20 +196,6 @@ bow_status bow_ipc_dictionaries_bind(bow_ipc_dictionary_set *set, bow_array *bat
     return bind_node(set, batch, &next, error);
 }
 
-/* A caller that keeps every batch keeps a copy for each delta. One that keeps only the last few
- * stays within a multiple of the dictionaries' size. */
-static bow_status check_old_bitmaps(const bow_ipc_dictionary_set *set, bow_error *error) {
-    enum { OLD_BITMAP_BYTES = 256 << 20, OLD_BITMAP_FACTOR = 8 };
-    int64_t size = bow_tally_total(set->old_bitmaps);
-    if ((size - OLD_BITMAP_BYTES) / OLD_BITMAP_FACTOR > set->size) {
-        return BOW_FAIL(error, BOW_LIMIT,
-                        "deltas with nulls or booleans have left %" PRId64
-                        " bytes of old bitmaps in earlier batches; hold fewer batches at a time",
-                        size);
-    }
-    return BOW_OK;
-}
-
 /* Gives the length of the longest node that could have a bitmap. */
 static int64_t note_bitmaps(bow_ipc_held_dictionary *held, const bow_array *node) {
     int64_t longest = bow_layout_of(node->field)->has_validity ? node->length : 0;
@@ -275,7 +261,7 @@ static bow_status apply_dictionary_values(bow_ipc_dictionary_set *set,
     bow_array_release(held->values);
     held->values = NULL;
     BOW_TRY(bow_growing_append(held->growing, values, error));
-    return check_old_bitmaps(set, error);
+    return bow_check_old_bitmaps(set->old_bitmaps, set->size, error);
 }
 
 /* After a failure nothing is known of the values, so the dictionary counts as missing. */

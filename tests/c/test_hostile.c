@@ -42,8 +42,11 @@ static void use_table(const bow_table *table, const bow_options *options) {
 
     bow_reader *reader = NULL;
     const bow_table *joined = NULL;
-    if (bow_table_read(&reader, table, NULL) == BOW_OK &&
-        bow_table_join(&joined, reader, NULL) == BOW_OK && joined->n_chunks > 0) {
+    if (bow_table_read(&reader, table, NULL) != BOW_OK ||
+        bow_table_join(&joined, reader, NULL) != BOW_OK) {
+        abort();
+    }
+    if (joined->n_chunks > 0) {
         struct ArrowSchema schema;
         struct ArrowArray array;
         const bow_array *copy = NULL;
@@ -182,6 +185,9 @@ TEST(rows_in_no_bytes) {
     made_message structs =
         MADE_BATCH(.length = half, MADE_NODES({half, 0}), MADE_BUFFERS(MADE_NONE));
     assert_confined(BOW_OK, MADE_STREAM(ONE_FIELD(.tag = BOW_FB_TYPE_STRUCT), structs, structs));
+    made_message null = MADE_BATCH(.length = 1, MADE_NODES({1, 1}), MADE_BUFFERS(B("\0")));
+    assert_confined(BOW_OK,
+                    MADE_STREAM(ONE_FIELD(.tag = BOW_FB_TYPE_STRUCT), structs, null, structs));
 
     char offsets[16] = {0};
     bow_store_le64(offsets + 8, MANY);

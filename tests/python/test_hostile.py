@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pyarrow as pa
 import pytest
 
 import bowstring as bow
@@ -52,6 +53,21 @@ def test_command(verdict, tmp_path, bow_command, request):
     if not verdict:
         for line in ("schema in", "info in", "head in", "dump in", "diff in -"):
             assert results[line].returncode == 0, results[line].stderr
+
+
+def test_chunks_of_a_join_count_against_the_bound_on_old_bitmaps():
+    reader = bow.open_ipc(hostile.endless_deltas_in_batches_that_cannot_be_joined())
+    with pytest.raises(bow.LimitError, match="old bitmaps"):
+        bow.from_arrow(reader)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_honest_column_of_empty_structs_joins_with_nulls(order):
+    chunks = [hostile.many_structs(20_000_000), hostile.one_null_struct()][::order]
+    table = pa.table({"s": pa.chunked_array(chunks)})
+    for frame in bow.from_arrow(table), bow.from_arrow(table, copy=False).rechunk():
+        assert len(frame.batches()) == 1
+        assert pa.table(frame).equals(table)
 
 
 @pytest.mark.parametrize("name", sorted(hostile.FINE_IF_STREAMED))

@@ -359,10 +359,13 @@ def dictionaries_that_differ_in_a_null_among_no_bytes():
     return in_batches([encoded(values) for values in lists], columns=200)
 
 
+def fullest_list():
+    return pa.ListArray.from_arrays([0, 2**31 - 1], many_nulls(2**31 - 1))
+
+
 @gives(None)
 def one_dictionary_in_batches_that_cannot_be_joined():
-    full = pa.ListArray.from_arrays([0, 2**31 - 1], many_nulls(2**31 - 1))
-    return in_batches([full], repeats=5000, words=encoded(pa.array(["é" * MIB])))
+    return in_batches([fullest_list()], repeats=5000, words=encoded(pa.array(["é" * MIB])))
 
 
 # ---- Shared FlatBuffer tables ----
@@ -519,6 +522,14 @@ def endless_deltas_to_many_booleans():
 @gives("LimitError", when_held=True)
 def endless_nulls_added_to_many_values():
     return with_endless_deltas(list(np.zeros(MIB, "int8")), [None], 1300)
+
+
+@gives("LimitError", when_held=True)
+def endless_deltas_in_batches_that_cannot_be_joined():
+    flags = [encoded(pa.array(np.ones(8 * MIB + more, bool))) for more in (0, 1)]
+    table = pa.table({"d": pa.chunked_array(flags), "l": pa.chunked_array([fullest_list()] * 2)})
+    *opening, delta, batch = ipc.split(ipc.pyarrow_write(table, emit_dictionary_deltas=True))
+    return ipc.join([*opening, *[delta, batch] * 1300])
 
 
 @gives("LimitError")

@@ -47,6 +47,7 @@ READS = {
     "pipe": lambda data: bow.read_ipc(Pipe(data)),
     "strict": lambda data: bow.read_ipc(data, validate="strict"),
     "batches": lambda data: [batch.num_rows for batch in bow.open_ipc(io.BytesIO(data))],
+    "joined": lambda data: bow.from_arrow(bow.open_ipc(data)),
     "push": push,
     "repair": lambda data: bow.repair_ipc(data, io.BytesIO(), format="file"),
 }
