@@ -134,7 +134,8 @@ BOW_API bow_status bow_batch_select(const bow_batch **out, const bow_batch *batc
 BOW_API bow_status bow_array_copy(const bow_array **out, const bow_array *array, bow_error *error);
 
 /* Joins one or more arrays of one type, merging dictionaries that differ. It is BOW_OVERFLOW when
- * offsets, indices or run ends would outgrow the type, or ordered dictionaries disagree. */
+ * offsets, indices or run ends would outgrow the type, ordered dictionaries disagree, or a null
+ * would call for a bitmap of over 2^27 slots that take no bytes. */
 BOW_API bow_status bow_array_concat(const bow_array **out, const bow_array *const *arrays,
                                     int64_t count, bow_error *error);
 
