@@ -157,28 +157,28 @@ static int workers_for_join(const bow_array *const *arrays, int64_t count, int t
     enum { SMALLEST_COLUMN = 16 << 10 }; /* below which its own block costs more than its bytes */
     enum { NODE_OVERHEAD = 256 };        /* visiting a node takes as long as copying this much */
     int64_t overhead = count * field->internal.n_nodes * NODE_OVERHEAD;
-    if (bytes / field->n_children < SMALLEST_COLUMN) {
-        return 1;
-    }
-    for (int64_t i = 0; count > 1 && i < count; i++) {
-        if (may_spend_spare_bits(arrays[i])) {
-            return 1;
-        }
-    }
-    return bow_parallel_workers(threads, bow_saturating_add(bytes, overhead),
-                                COPIED_BYTES_PER_WORKER);
+    return bytes / field->n_children < SMALLEST_COLUMN
+               ? 1
+               : bow_parallel_workers(threads, bow_saturating_add(bytes, overhead),
+                                      COPIED_BYTES_PER_WORKER);
 }
 
 /* The arrays have one field. A lone one is copied with its metadata. */
 static bow_status join_on_threads(const bow_array **out, const bow_array *const *arrays,
                                   int64_t count, int threads, bow_error *error) {
-    int workers = workers_for_join(arrays, count, threads);
-    if (workers == 1) {
-        return copy_or_concat(out, arrays, count, error);
-    }
     *out = NULL;
     const bow_schema *schema = arrays[0]->field;
     const bow_allocator *allocator = bow_array_allocator(arrays[0]);
+    int workers = workers_for_join(arrays, count, threads);
+    if (workers > 1 && count > 1) {
+        const bow_array *empty = NULL; /* with no bitmaps, it is sizeless wherever any could be */
+        BOW_TRY(bow_array_empty(&empty, schema, allocator, error));
+        workers = may_spend_spare_bits(empty) ? 1 : workers;
+        bow_array_release(empty);
+    }
+    if (workers == 1) {
+        return copy_or_concat(out, arrays, count, error);
+    }
     int64_t size = (schema->n_children + workers * count) * (int64_t)sizeof(const bow_array *);
     column_join join = {arrays, count, .columns = bow_allocate_zeroed(allocator, size)};
     if (!join.columns) {
