@@ -148,11 +148,7 @@ static bow_status give_chunk(const bow_array **out, bow_builder *builder, bow_er
     bow_tally *old_bitmaps = builder->tree->old_bitmaps;
     bow_status status =
         old_bitmaps ? bow_check_old_bitmaps(old_bitmaps, bow_array_byte_size(*out), error) : BOW_OK;
-    if (status != BOW_OK) {
-        bow_array_release(*out);
-        *out = NULL;
-    }
-    return status;
+    return bow_block_finish(out, (*out)->internal.block, status);
 }
 
 static bow_status give_joined(const bow_array **out, void *context, bow_error *error) {

@@ -273,11 +273,10 @@ static bow_status absorb_dictionary(bow_merger *merger, const bow_array *diction
         return BOW_OK;
     }
     keep_known_values(merger, dictionary);
-    bool only_grew = is_start_of_source(merger);
-    if (merger->is_carried_over && !only_grew) {
+    if (merger->is_carried_over && !is_start_of_source(merger)) {
         empty_merger(merger);
-        only_grew = true;
     }
+    bool only_grew = is_start_of_source(merger);
     if (only_grew && !merger->values && !merger->copies) {
         if (!merger->merged || dictionary->length > merger->length) {
             replace_array(&merger->merged, dictionary);
